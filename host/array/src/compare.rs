@@ -1,0 +1,207 @@
+//! The one comparison between actual and expected values.
+
+use rayon::prelude::*;
+
+use crate::array::PIECE;
+use crate::{Array, Native, Number, Scalar, with_native};
+
+/// How many of the first wrong elements a [`Differences`] lists.
+const LISTED: usize = 3;
+
+/// How far an actual value may lie from the expected one. The default is equality.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    /// An absolute distance.
+    pub abs: f64,
+    /// A further distance, as a fraction of the expected value.
+    pub rel: f64,
+    /// Alternatively, a number of representable values.
+    pub ulp: u64,
+    /// How many finite elements may miss.
+    pub outliers: usize,
+    /// Compare bit patterns instead, which tells zeros and NaN payloads apart.
+    pub bits: bool,
+}
+
+impl Tolerance {
+    /// Whether both values are finite and within `abs` and `rel`. Branch-free, so it vectorises.
+    #[inline]
+    fn is_near<T: Native>(&self, actual: T, expected: T) -> bool {
+        let reference = expected.widen().to_f64();
+        let allowed = self.abs + self.rel * reference.abs();
+        if T::SCALAR.is_float() {
+            (actual.widen().to_f64() - reference).abs() <= allowed.min(f64::MAX)
+        } else {
+            steps(actual, expected) <= allowed as u64
+        }
+    }
+
+    #[inline]
+    fn accepts<T: Native>(&self, actual: T, expected: T) -> bool {
+        if self.bits {
+            bytemuck::bytes_of(&actual) == bytemuck::bytes_of(&expected)
+        } else if is_finite(actual) && is_finite(expected) {
+            self.is_near(actual, expected) || steps(actual, expected) <= self.ulp
+        } else {
+            actual == expected || actual.widen().to_f64().is_nan() && expected.widen().to_f64().is_nan()
+        }
+    }
+}
+
+#[inline]
+fn is_finite<T: Native>(value: T) -> bool {
+    value.widen().to_f64().is_finite()
+}
+
+/// The distance in representable values, which always fits 64 bits.
+#[inline]
+fn steps<T: Native>(a: T, b: T) -> u64 {
+    a.ordinal().abs_diff(b.ordinal()) as u64
+}
+
+/// The counts that decide a verdict. Tallies of pieces add up to the tally of the whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// Elements outside the tolerance.
+    pub misses: usize,
+    /// The misses where either side is NaN or infinite, which are never outliers.
+    pub non_finite: usize,
+    /// A lower bound on the misses of an all-zero result.
+    misses_of_zeros: usize,
+    expects_non_zero: bool,
+}
+
+impl Tally {
+    /// Compares two equally long, aligned runs of `scalar`.
+    pub fn of(scalar: Scalar, actual: &[u8], expected: &[u8], tolerance: &Tolerance) -> Self {
+        with_native!(scalar, T => {
+            Self::of_native::<T>(bytemuck::cast_slice(actual), bytemuck::cast_slice(expected), tolerance)
+        })
+    }
+
+    /// Compares two arrays of the same type and length, on all cores.
+    pub fn of_arrays(actual: &Array, expected: &Array, tolerance: &Tolerance) -> Self {
+        let piece = PIECE * actual.scalar().size();
+        (actual.bytes().par_chunks(piece).zip(expected.bytes().par_chunks(piece)))
+            .map(|(a, e)| Self::of(actual.scalar(), a, e, tolerance))
+            .reduce(Self::default, Self::merge)
+    }
+
+    fn of_native<T: Native>(actual: &[T], expected: &[T], tolerance: &Tolerance) -> Self {
+        assert_eq!(actual.len(), expected.len());
+        let zero = T::zeroed();
+        let rejecting_zero = expected.iter().filter(|&&e| !tolerance.accepts(zero, e));
+        let mut tally = Self {
+            misses_of_zeros: rejecting_zero.take(tolerance.outliers.saturating_add(1)).count(),
+            expects_non_zero: expected.iter().any(|&e| e != zero),
+            ..Self::default()
+        };
+        let pairs = || actual.iter().copied().zip(expected.iter().copied());
+        let identical = bytemuck::cast_slice::<T, u8>(actual) == bytemuck::cast_slice::<T, u8>(expected);
+        let all_near = || pairs().fold(true, |all, (a, e)| all & tolerance.is_near(a, e));
+        if identical || !tolerance.bits && all_near() {
+            return tally;
+        }
+        for (a, e) in pairs().filter(|&(a, e)| !tolerance.accepts(a, e)) {
+            tally.misses += 1;
+            tally.non_finite += usize::from(!is_finite(a) || !is_finite(e));
+        }
+        tally
+    }
+
+    /// The tally of two pieces together.
+    #[must_use]
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            misses: self.misses + other.misses,
+            non_finite: self.non_finite + other.non_finite,
+            misses_of_zeros: self.misses_of_zeros + other.misses_of_zeros,
+            expects_non_zero: self.expects_non_zero || other.expects_non_zero,
+        }
+    }
+
+    /// The verdict.
+    pub fn passes(&self, tolerance: &Tolerance) -> bool {
+        self.non_finite == 0 && self.misses <= tolerance.outliers
+    }
+
+    /// Whether the tolerance is so wide that all zeros would pass a non-zero reference.
+    pub fn is_vacuous(&self, tolerance: &Tolerance) -> bool {
+        self.expects_non_zero && self.misses_of_zeros <= tolerance.outliers
+    }
+}
+
+/// Where two arrays differ and by how much: the explanation of a failed [`Tally`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Differences {
+    /// The positions of the first few misses.
+    pub first: Vec<usize>,
+    /// The position of the last miss.
+    pub last: Option<usize>,
+    /// The position and distance of the worst miss; infinite where a side is not finite.
+    pub worst: Option<(usize, f64)>,
+    /// The `abs`, `rel` and `ulp` that would each, alone, pass every finite element.
+    pub needed: Tolerance,
+}
+
+impl Differences {
+    /// Examines every element of two arrays of the same type and length, on all cores.
+    pub fn between(actual: &Array, expected: &Array, tolerance: &Tolerance) -> Self {
+        let examine = |start: usize| {
+            let piece = start..actual.len().min(start + PIECE);
+            with_native!(actual.scalar(), T => Self::in_piece::<T>(
+                start,
+                &actual.as_slice()[piece.clone()],
+                &expected.as_slice()[piece],
+                tolerance,
+            ))
+        };
+        (0..actual.len()).into_par_iter().step_by(PIECE).map(examine).reduce(Self::default, Self::then)
+    }
+
+    fn in_piece<T: Native>(start: usize, actual: &[T], expected: &[T], tolerance: &Tolerance) -> Self {
+        let mut found = Self::default();
+        for (position, (&a, &e)) in (start..).zip(actual.iter().zip(expected)) {
+            let mut distance = f64::INFINITY;
+            if is_finite(a) && is_finite(e) {
+                distance = match (a.widen(), e.widen()) {
+                    (Number::Float(a), Number::Float(e)) => (a - e).abs(),
+                    _ => steps(a, e) as f64,
+                };
+                found.widen_to(distance, distance / e.widen().to_f64().abs(), steps(a, e));
+            }
+            if !tolerance.accepts(a, e) {
+                if found.first.len() < LISTED {
+                    found.first.push(position);
+                }
+                found.last = Some(position);
+                found.consider_worst(position, distance);
+            }
+        }
+        found
+    }
+
+    fn widen_to(&mut self, abs: f64, rel: f64, ulp: u64) {
+        // `max` passes over the NaN that 0 / 0 gives.
+        self.needed.abs = self.needed.abs.max(abs);
+        self.needed.rel = self.needed.rel.max(rel);
+        self.needed.ulp = self.needed.ulp.max(ulp);
+    }
+
+    fn consider_worst(&mut self, position: usize, distance: f64) {
+        if self.worst.is_none_or(|(_, worst)| distance > worst) {
+            self.worst = Some((position, distance));
+        }
+    }
+
+    fn then(mut self, later: Self) -> Self {
+        self.first.extend(later.first);
+        self.first.truncate(LISTED);
+        self.last = later.last.or(self.last);
+        self.widen_to(later.needed.abs, later.needed.rel, later.needed.ulp);
+        if let Some((position, distance)) = later.worst {
+            self.consider_worst(position, distance);
+        }
+        self
+    }
+}

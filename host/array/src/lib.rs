@@ -1,0 +1,20 @@
+//! Element types, arrays, file formats and the comparison.
+//!
+//! On the host everything is a dense [`Array`] of one [`Scalar`] type: a vector's lanes are a last
+//! axis and a struct is one array for each field. [`Element`] maps them to the device's layout.
+
+mod array;
+pub mod compare;
+mod element;
+pub mod format;
+mod number;
+mod region;
+mod scalar;
+mod storage;
+
+pub use array::{Array, ArrayError, Conversion, MAX_RANK, count, unravel};
+pub use element::{Element, Field, Leaf, Struct};
+pub use half::f16;
+pub use number::{Native, Number};
+pub use region::Region;
+pub use scalar::Scalar;

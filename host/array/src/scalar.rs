@@ -1,0 +1,100 @@
+//! OpenCL's scalar types.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// One of OpenCL's scalar types, under its OpenCL name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names are OpenCL's")]
+pub enum Scalar {
+    Char,
+    Uchar,
+    Short,
+    Ushort,
+    Int,
+    Uint,
+    Long,
+    Ulong,
+    Half,
+    Float,
+    Double,
+}
+
+/// Evaluates `$body` with `$T` naming the [`Native`](crate::Native) type of a [`Scalar`].
+#[macro_export]
+macro_rules! with_native {
+    ($scalar:expr, $T:ident => $body:expr) => {
+        $crate::with_native!(@arms $scalar, $T, $body;
+            Char i8, Uchar u8, Short i16, Ushort u16, Int i32, Uint u32, Long i64, Ulong u64,
+            Half $crate::f16, Float f32, Double f64)
+    };
+    (@arms $scalar:expr, $T:ident, $body:expr; $($variant:ident $native:ty),*) => {
+        match $scalar {
+            $($crate::Scalar::$variant => {
+                type $T = $native;
+                $body
+            })*
+        }
+    };
+}
+
+impl Scalar {
+    /// Every scalar type.
+    pub const ALL: [Self; 11] = [
+        Self::Char,
+        Self::Uchar,
+        Self::Short,
+        Self::Ushort,
+        Self::Int,
+        Self::Uint,
+        Self::Long,
+        Self::Ulong,
+        Self::Half,
+        Self::Float,
+        Self::Double,
+    ];
+
+    /// The type with this OpenCL name.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|scalar| scalar.name() == name)
+    }
+
+    /// The OpenCL name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Char => "char",
+            Self::Uchar => "uchar",
+            Self::Short => "short",
+            Self::Ushort => "ushort",
+            Self::Int => "int",
+            Self::Uint => "uint",
+            Self::Long => "long",
+            Self::Ulong => "ulong",
+            Self::Half => "half",
+            Self::Float => "float",
+            Self::Double => "double",
+        }
+    }
+
+    /// The size in bytes.
+    pub fn size(self) -> usize {
+        with_native!(self, T => size_of::<T>())
+    }
+
+    /// Whether this is `half`, `float` or `double`.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Half | Self::Float | Self::Double)
+    }
+
+    /// Whether this is an integer type without a sign.
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::Uchar | Self::Ushort | Self::Uint | Self::Ulong)
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

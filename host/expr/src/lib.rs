@@ -1,0 +1,1 @@
+//! The expression language of sizes, conditions and formulas.

@@ -1,0 +1,1 @@
+//! Converts piglit and Oclgrind tests into jobs.

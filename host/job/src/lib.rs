@@ -1,0 +1,1 @@
+//! Reads job files and resolves them into plans.

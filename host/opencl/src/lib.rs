@@ -1,0 +1,1 @@
+//! The worker process that owns an OpenCL device, and its protocol.

@@ -1,0 +1,1 @@
+//! Schedules cases on devices, runs them and judges the results.

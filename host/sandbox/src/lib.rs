@@ -1,0 +1,1 @@
+//! Runs WebAssembly plugins with nothing but their arguments.

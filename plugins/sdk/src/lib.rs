@@ -1,0 +1,1 @@
+//! Write kernjob plugins as plain Rust functions.
