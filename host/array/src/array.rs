@@ -176,7 +176,11 @@ impl Array {
 }
 
 /// Converts every element, or finds the first that does not fit.
-fn convert<S: Native, T: Native>(from: &[S], to: &mut [T], conversion: Conversion) -> Option<usize> {
+fn convert<S: Native, T: Native>(
+    from: &[S],
+    to: &mut [T],
+    conversion: Conversion,
+) -> Option<usize> {
     let may_round = conversion == Conversion::Round || !T::SCALAR.is_float();
     let convert_piece = |start: usize, bytes: &mut [u8]| {
         let piece = bytemuck::cast_slice_mut::<u8, T>(bytes);

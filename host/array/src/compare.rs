@@ -1,5 +1,8 @@
 //! The one comparison between actual and expected values.
 
+#[cfg(test)]
+mod tests;
+
 use rayon::prelude::*;
 
 use crate::array::PIECE;
@@ -7,6 +10,9 @@ use crate::{Array, Native, Number, Scalar, with_native};
 
 /// How many of the first wrong elements a [`Differences`] lists.
 const LISTED: usize = 3;
+
+/// How many elements the fast test takes at a time. Only a block that fails it is looked into.
+const BLOCK: usize = 512;
 
 /// How far an actual value may lie from the expected one. The default is equality.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,7 +36,8 @@ impl Tolerance {
         let reference = expected.widen().to_f64();
         let allowed = self.abs + self.rel * reference.abs();
         if T::SCALAR.is_float() {
-            (actual.widen().to_f64() - reference).abs() <= allowed.min(f64::MAX)
+            let distance = (actual.widen().to_f64() - reference).abs();
+            (distance <= allowed) & (distance <= f64::MAX)
         } else {
             steps(actual, expected) <= allowed as u64
         }
@@ -43,7 +50,8 @@ impl Tolerance {
         } else if is_finite(actual) && is_finite(expected) {
             self.is_near(actual, expected) || steps(actual, expected) <= self.ulp
         } else {
-            actual == expected || actual.widen().to_f64().is_nan() && expected.widen().to_f64().is_nan()
+            actual == expected
+                || actual.widen().to_f64().is_nan() && expected.widen().to_f64().is_nan()
         }
     }
 }
@@ -51,6 +59,18 @@ impl Tolerance {
 #[inline]
 fn is_finite<T: Native>(value: T) -> bool {
     value.widen().to_f64().is_finite()
+}
+
+fn bytes<T: Native>(values: &[T]) -> &[u8] {
+    bytemuck::cast_slice(values)
+}
+
+/// The smallest tolerance from `guess` up that `passes`, since rounding can leave a guess short.
+fn at_least(mut guess: f64, passes: impl Fn(f64) -> bool) -> f64 {
+    while guess.is_finite() && !passes(guess) {
+        guess = guess.next_up();
+    }
+    guess
 }
 
 /// The distance in representable values, which always fits 64 bits.
@@ -66,7 +86,7 @@ pub struct Tally {
     pub misses: usize,
     /// The misses where either side is NaN or infinite, which are never outliers.
     pub non_finite: usize,
-    /// A lower bound on the misses of an all-zero result.
+    /// A lower bound on the misses of an all-zero result; the maximum if one cannot be an outlier.
     misses_of_zeros: usize,
     expects_non_zero: bool,
 }
@@ -89,24 +109,35 @@ impl Tally {
 
     fn of_native<T: Native>(actual: &[T], expected: &[T], tolerance: &Tolerance) -> Self {
         assert_eq!(actual.len(), expected.len());
-        let zero = T::zeroed();
-        let rejecting_zero = expected.iter().filter(|&&e| !tolerance.accepts(zero, e));
-        let mut tally = Self {
-            misses_of_zeros: rejecting_zero.take(tolerance.outliers.saturating_add(1)).count(),
-            expects_non_zero: expected.iter().any(|&e| e != zero),
-            ..Self::default()
-        };
-        let pairs = || actual.iter().copied().zip(expected.iter().copied());
-        let identical = bytemuck::cast_slice::<T, u8>(actual) == bytemuck::cast_slice::<T, u8>(expected);
-        let all_near = || pairs().fold(true, |all, (a, e)| all & tolerance.is_near(a, e));
-        if identical || !tolerance.bits && all_near() {
-            return tally;
-        }
-        for (a, e) in pairs().filter(|&(a, e)| !tolerance.accepts(a, e)) {
-            tally.misses += 1;
-            tally.non_finite += usize::from(!is_finite(a) || !is_finite(e));
+        let mut tally = Self::default();
+        for (actual, expected) in actual.chunks(BLOCK).zip(expected.chunks(BLOCK)) {
+            tally.try_zeros(expected, tolerance);
+            let pairs = || actual.iter().copied().zip(expected.iter().copied());
+            let all_near = || pairs().fold(true, |all, (a, e)| all & tolerance.is_near(a, e));
+            if bytes(actual) == bytes(expected) || !tolerance.bits && all_near() {
+                continue;
+            }
+            for (a, e) in pairs().filter(|&(a, e)| !tolerance.accepts(a, e)) {
+                tally.misses += 1;
+                tally.non_finite += usize::from(!is_finite(a) || !is_finite(e));
+            }
         }
         tally
+    }
+
+    /// Compares zeros with `expected`, until it is clear that they fail a non-zero reference.
+    fn try_zeros<T: Native>(&mut self, expected: &[T], tolerance: &Tolerance) {
+        let settled = self.expects_non_zero && self.misses_of_zeros > tolerance.outliers;
+        if settled || bytes(expected).iter().fold(0, |any, byte| any | byte) == 0 {
+            return;
+        }
+        for &e in expected {
+            self.expects_non_zero |= e != T::zeroed();
+            if !tolerance.accepts(T::zeroed(), e) {
+                let weight = if is_finite(e) { 1 } else { usize::MAX };
+                self.misses_of_zeros = self.misses_of_zeros.saturating_add(weight);
+            }
+        }
     }
 
     /// The tally of two pieces together.
@@ -115,7 +146,7 @@ impl Tally {
         Self {
             misses: self.misses + other.misses,
             non_finite: self.non_finite + other.non_finite,
-            misses_of_zeros: self.misses_of_zeros + other.misses_of_zeros,
+            misses_of_zeros: self.misses_of_zeros.saturating_add(other.misses_of_zeros),
             expects_non_zero: self.expects_non_zero || other.expects_non_zero,
         }
     }
@@ -141,6 +172,7 @@ pub struct Differences {
     /// The position and distance of the worst miss; infinite where a side is not finite.
     pub worst: Option<(usize, f64)>,
     /// The `abs`, `rel` and `ulp` that would each, alone, pass every finite element.
+    /// `abs` or `rel` is infinite where no value would, as for `rel` against an expected zero.
     pub needed: Tolerance,
 }
 
@@ -156,10 +188,19 @@ impl Differences {
                 tolerance,
             ))
         };
-        (0..actual.len()).into_par_iter().step_by(PIECE).map(examine).reduce(Self::default, Self::then)
+        (0..actual.len())
+            .into_par_iter()
+            .step_by(PIECE)
+            .map(examine)
+            .reduce(Self::default, Self::then)
     }
 
-    fn in_piece<T: Native>(start: usize, actual: &[T], expected: &[T], tolerance: &Tolerance) -> Self {
+    fn in_piece<T: Native>(
+        start: usize,
+        actual: &[T],
+        expected: &[T],
+        tolerance: &Tolerance,
+    ) -> Self {
         let mut found = Self::default();
         for (position, (&a, &e)) in (start..).zip(actual.iter().zip(expected)) {
             let mut distance = f64::INFINITY;
@@ -168,7 +209,11 @@ impl Differences {
                     (Number::Float(a), Number::Float(e)) => (a - e).abs(),
                     _ => steps(a, e) as f64,
                 };
-                found.widen_to(distance, distance / e.widen().to_f64().abs(), steps(a, e));
+                let exact = Tolerance::default();
+                let abs = at_least(distance, |abs| Tolerance { abs, ..exact }.is_near(a, e));
+                let ratio = distance / e.widen().to_f64().abs();
+                let rel = at_least(ratio, |rel| Tolerance { rel, ..exact }.is_near(a, e));
+                found.widen_to(abs, rel, steps(a, e));
             }
             if !tolerance.accepts(a, e) {
                 if found.first.len() < LISTED {

@@ -148,7 +148,9 @@ impl Leaf {
             path: self.name_in(&field.name),
             scalar: self.scalar,
             dims: [&field.dims[..], &self.dims].concat(),
-            offsets: starts.flat_map(|start| self.offsets.iter().map(move |at| start + at)).collect(),
+            offsets: starts
+                .flat_map(|start| self.offsets.iter().map(move |at| start + at))
+                .collect(),
         }
     }
 
@@ -201,7 +203,8 @@ mod tests {
             element: Element::from_name(ty).unwrap(),
             dims: dims.to_vec(),
         };
-        let fields = vec![field("char", "tag", &[]), field("float3", "pos", &[]), field("uint", "id", &[2])];
+        let fields =
+            vec![field("char", "tag", &[]), field("float3", "pos", &[]), field("uint", "id", &[2])];
         Element::Struct(Arc::new(Struct::new("Body", fields, packed).unwrap()))
     }
 

@@ -11,6 +11,8 @@ mod number;
 mod region;
 mod scalar;
 mod storage;
+#[cfg(test)]
+mod testing;
 
 pub use array::{Array, ArrayError, Conversion, MAX_RANK, count, unravel};
 pub use element::{Element, Field, Leaf, Struct};

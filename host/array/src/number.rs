@@ -30,7 +30,9 @@ impl Number {
         match self {
             Self::Int(value) => Some(value.into()),
             Self::Uint(value) => Some(value.into()),
-            Self::Float(value) => (value.fract() == 0.0 && value.abs() < 1e38).then_some(value as i128),
+            Self::Float(value) => {
+                (value.fract() == 0.0 && value.abs() < 1e38).then_some(value as i128)
+            }
         }
     }
 

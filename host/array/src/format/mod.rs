@@ -1,9 +1,26 @@
 //! The file formats that buffers are read from and saved in.
 
-use std::io::{Seek, Write};
+mod bin;
+mod csv;
+mod fit;
+mod names;
+mod npy;
+mod npz;
+mod png;
+mod records;
+mod safetensors;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
-use crate::{Array, Conversion, Element};
+use crate::{Array, ArrayError, Conversion, Element};
+
+const _: () = assert!(cfg!(target_endian = "little"), "arrays are saved as they lie in memory");
+
+type Result<T, E = FormatError> = std::result::Result<T, E>;
 
 /// Why a file could not be read or written. The caller adds the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,6 +30,46 @@ pub struct FormatError {
     pub message: String,
     /// What to do about it.
     pub help: Option<String>,
+}
+
+impl FormatError {
+    fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), help: None }
+    }
+
+    fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    fn truncated() -> Self {
+        Self::new("the file is cut short").help("copy or save it again")
+    }
+
+    /// Says which part of the file the error is about.
+    fn within(self, part: &str) -> Self {
+        Self { message: format!("{part}: {}", self.message), ..self }
+    }
+}
+
+impl From<io::Error> for FormatError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::truncated(),
+            _ => Self::new(error.to_string()),
+        }
+    }
+}
+
+impl From<ArrayError> for FormatError {
+    fn from(error: ArrayError) -> Self {
+        let general = Self::new(error.to_string());
+        match error {
+            ArrayError::TooLarge(..) => general,
+            ArrayError::Lossy { target, .. } => {
+                general.help(format!("save the file as {target}, or give the buffer a wider type"))
+            }
+        }
+    }
 }
 
 /// A file format.
@@ -58,24 +115,94 @@ pub struct Loaded {
     pub leaves: Vec<Array>,
 }
 
+/// A buffer on its way into a file.
+#[derive(Clone, Copy)]
+struct Saved<'a> {
+    name: &'a str,
+    element: &'a Element,
+    shape: &'a [usize],
+    leaves: &'a [&'a Array],
+}
+
 impl Format {
+    const EXTENSIONS: [(Self, &str); 6] = [
+        (Self::Npy, "npy"),
+        (Self::Npz, "npz"),
+        (Self::Safetensors, "safetensors"),
+        (Self::Csv, "csv"),
+        (Self::Png, "png"),
+        (Self::Bin, "bin"),
+    ];
+
     /// The format that the extension of `path` names, in any letter case.
-    pub fn of(_path: &Path) -> Result<Self, FormatError> {
-        todo!()
+    pub fn of(path: &Path) -> Result<Self, FormatError> {
+        let extension = path.extension().unwrap_or_default();
+        let named =
+            Self::EXTENSIONS.into_iter().find(|(_, name)| extension.eq_ignore_ascii_case(name));
+        named.map(|(format, _)| format).ok_or_else(|| {
+            let known = Self::EXTENSIONS.map(|(_, name)| name).join(", .");
+            FormatError::new("the name does not tell the file's format")
+                .help(format!("end it in one of .{known}"))
+        })
     }
 
     /// Reads the regular file at `path`.
-    pub fn read(self, _path: &Path, _wanted: Wanted<'_>) -> Result<Loaded, FormatError> {
-        todo!()
+    pub fn read(self, path: &Path, wanted: Wanted<'_>) -> Result<Loaded, FormatError> {
+        // Asked before opening, since opening a pipe waits for a writer.
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(FormatError::new("this is not a regular file"));
+        }
+        let (mut file, size) = (File::open(path)?, metadata.len());
+        if size == 0 {
+            return Err(FormatError::new("the file is empty"));
+        }
+        let held = match self {
+            Self::Npy => npy::read(&mut file, size, wanted),
+            Self::Npz => npz::read(file, wanted),
+            Self::Safetensors => safetensors::read(file, size, wanted),
+            Self::Csv => csv::read(file, size, wanted),
+            Self::Png => png::read(file, wanted),
+            Self::Bin => bin::read(file, size, wanted),
+        };
+        held?.fit(wanted)
     }
 
     /// Whether this format can hold such a buffer without loss.
-    pub fn can_hold(self, _element: &Element, _shape: &[usize]) -> Result<(), FormatError> {
-        todo!()
+    pub fn can_hold(self, element: &Element, shape: &[usize]) -> Result<(), FormatError> {
+        match self {
+            Self::Npy => npy::encode_header(element, shape).map(drop),
+            Self::Png => png::Picture::of(element, shape).map(drop),
+            Self::Npz | Self::Safetensors | Self::Csv | Self::Bin => Ok(()),
+        }
     }
 
     /// Writes the buffer `name`, given as one array for each leaf of `element`.
-    pub fn write(self, _out: impl Write + Seek, _name: &str, _element: &Element, _shape: &[usize], _leaves: &[&Array]) -> Result<(), FormatError> {
-        todo!()
+    pub fn write(
+        self,
+        mut out: impl Write + Seek,
+        name: &str,
+        element: &Element,
+        shape: &[usize],
+        leaves: &[&Array],
+    ) -> Result<(), FormatError> {
+        self.write_to(&mut out, Saved { name, element, shape, leaves })
+    }
+
+    /// Takes a `dyn` so that callers compile none of the encoders again.
+    fn write_to(self, out: &mut dyn Output, saved: Saved<'_>) -> Result<()> {
+        match self {
+            Self::Npy => npy::write(out, saved),
+            Self::Npz => npz::write(out, saved),
+            Self::Safetensors => safetensors::write(out, saved),
+            Self::Csv => csv::write(out, saved),
+            Self::Png => png::write(out, saved),
+            Self::Bin => bin::write(out, saved),
+        }?;
+        Ok(out.flush()?)
     }
 }
+
+trait Output: Write + Seek {}
+
+impl<T: Write + Seek> Output for T {}
