@@ -31,6 +31,8 @@ pub(super) fn is_meant_as_number(cell: &str) -> bool {
         .windows(3)
         .any(|w| w[0].is_ascii_digit() && w[1] == b'.' && w[2].is_ascii_digit());
     is_number(cell)
+        || starts_as_one && has_fraction
+        || cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic)
         || has_digit
             && !has_word
             && (starts_as_one || has_fraction || is_number(&cell.replace(['O', 'o', 'l'], "0")))

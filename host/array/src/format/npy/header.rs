@@ -29,7 +29,9 @@ impl Header {
             Some([1, 0]) => 2,
             Some([2 | 3, 0]) => 4,
             Some(_) => {
-                return Err(FormatError::new("this version of .npy is not one of 1.0, 2.0 and 3.0"));
+                return Err(FormatError::new(
+                    "this version of .npy is not one of 1.0, 2.0 and 3.0",
+                ));
             }
             None => {
                 return Err(
