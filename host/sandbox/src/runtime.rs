@@ -1,0 +1,105 @@
+//! The engine, and the way from a component's bytes to linked machine code.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::thread;
+use std::time::Duration;
+
+use kernjob_cache::{Cache, Key};
+use kernjob_plugin::PluginError;
+use wasmtime::component::{Component, Linker};
+use wasmtime::{Config, Engine};
+
+use crate::instance::State;
+use crate::source::Source;
+use crate::{limits, transfer, unusable, wasi, wit};
+
+/// How often running plugins are checked against their limits.
+const TICK: Duration = Duration::from_millis(20);
+
+/// A plugin that is ready to be instantiated.
+pub(crate) type Compiled = wit::PluginPre<State>;
+
+pub(crate) struct Runtime {
+    linker: Linker<State>,
+}
+
+impl Runtime {
+    pub(crate) fn new() -> Result<Self, PluginError> {
+        Self::start()
+            .map_err(|error| PluginError::Failed(format!("cannot start the sandbox: {error:#}")))
+    }
+
+    fn start() -> wasmtime::Result<Self> {
+        let mut config = Config::new();
+        config
+            .cranelift_nan_canonicalization(true)
+            .relaxed_simd_deterministic(true)
+            .epoch_interruption(true)
+            .max_wasm_stack(limits::STACK)
+            // No backtrace is shown, and their tables are slow to load.
+            .wasm_backtrace_max_frames(None)
+            .generate_address_map(false)
+            .native_unwind_info(false);
+        let engine = Engine::new(&config)?;
+        let mut linker = Linker::new(&engine);
+        wasi::link(&mut linker)?;
+        transfer::link(&mut linker)?;
+
+        let engine = engine.weak();
+        thread::Builder::new().name("plugin-clock".to_owned()).spawn(move || {
+            while let Some(engine) = engine.upgrade() {
+                engine.increment_epoch();
+                thread::sleep(TICK);
+            }
+        })?;
+        Ok(Self { linker })
+    }
+
+    pub(crate) fn compile(&self, source: &Source, cache: &Cache) -> Result<Compiled, PluginError> {
+        match source.bytes.get(..8) {
+            Some(b"\0asm\x01\0\0\0") => {
+                return Err(unusable("the plugin is a core WebAssembly module, not a component"));
+            }
+            Some([0, b'a', b's', b'm', ..]) => {}
+            _ => return Err(unusable("the plugin is not a WebAssembly file")),
+        }
+        let component = self
+            .machine_code(source, cache)
+            .map_err(|error| unusable(format!("the plugin is not a valid component: {error:#}")))?;
+        self.check_version(&component)?;
+        (self.linker.instantiate_pre(&component).and_then(Compiled::new))
+            .map_err(|error| unusable(format!("the plugin does not fit the interface: {error:#}")))
+    }
+
+    fn machine_code(&self, source: &Source, cache: &Cache) -> wasmtime::Result<Component> {
+        let engine = self.linker.engine();
+        let settings = engine.precompile_compatibility_hash();
+        let settings = BuildHasherDefault::<DefaultHasher>::new().hash_one(settings);
+        let key = Key::new("component", &(source.sha256, settings));
+        // SAFETY: the cache returns only what this user stored under this key, which is the
+        // result of `serialize` below.
+        let load = |code| unsafe { Component::deserialize(engine, code) }.ok();
+        if let Some(component) = cache.get(key).and_then(load) {
+            return Ok(component);
+        }
+        tracing::info!("compiling a plugin of {} bytes", source.bytes.len());
+        let component = Component::from_binary(engine, &source.bytes)?;
+        if cache.is_enabled() {
+            cache.put(key, &component.serialize()?);
+        }
+        Ok(component)
+    }
+
+    fn check_version(&self, component: &Component) -> Result<(), PluginError> {
+        let kind = component.component_type();
+        let mut exports = kind.exports(self.linker.engine());
+        match exports.find_map(|(name, _)| name.strip_prefix("kernjob:plugin/guest@")) {
+            Some(version) if version.starts_with("1.") => Ok(()),
+            Some(version) => Err(unusable(format!(
+                "the plugin is built for version {version} of the interface, and this kernjob has {}",
+                wit::VERSION
+            ))),
+            None => Err(unusable("the component does not export kernjob:plugin/guest")),
+        }
+    }
+}
