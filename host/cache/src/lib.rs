@@ -57,7 +57,10 @@ impl Cache {
     pub fn open(root: Option<&Path>) -> io::Result<Self> {
         let root = match root {
             Some(root) => root.to_owned(),
-            None => etcetera::choose_base_strategy().map_err(io::Error::other)?.cache_dir().join("kernjob"),
+            None => etcetera::choose_base_strategy()
+                .map_err(io::Error::other)?
+                .cache_dir()
+                .join("kernjob"),
         };
         let user = rustix::process::geteuid().as_raw();
         let folder = root.join(format!("user-{user}"));

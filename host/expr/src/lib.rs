@@ -1,1 +1,23 @@
 //! The expression language of sizes, conditions and formulas.
+//!
+//! Text is parsed into an [`Expr`]. Compiling one folds everything that is known into a [`Value`]
+//! and leaves the rest as a tree of operations on blocks of elements. [`evaluate`] and [`Formula`]
+//! are the two ways in, and share every operation.
+
+mod compile;
+mod error;
+mod formula;
+mod lanes;
+mod ops;
+mod scope;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
+
+pub use compile::{BufferPart, Operand, constant, evaluate, is_builtin, operand};
+pub use error::{Diagnostic, Error, Result, Span, suggest};
+pub use formula::{Evaluator, Formula};
+pub use scope::{ArrayName, ArrayRef, Binding, Scope};
+pub use syntax::{Argument, Expr, Kind, Mention, Origin, Template, Usage};
+pub use value::{Numeric, Sequence, Table, Value};

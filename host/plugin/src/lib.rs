@@ -14,7 +14,12 @@ pub trait Loader: Sync {
     fn standard(&self) -> Result<Arc<dyn Plugin>, PluginError>;
 
     /// The component in the file at `path`, which must have the hexadecimal digest `sha256` if given.
-    fn load(&self, path: &Path, sha256: Option<&str>, limits: Limits) -> Result<Arc<dyn Plugin>, PluginError>;
+    fn load(
+        &self,
+        path: &Path,
+        sha256: Option<&str>,
+        limits: Limits,
+    ) -> Result<Arc<dyn Plugin>, PluginError>;
 }
 
 /// A loaded plugin. Every call starts from a fresh instance.

@@ -1,0 +1,177 @@
+//! Calls of built-in functions.
+
+use kernjob_array::{Element, Number, Scalar};
+
+use super::{Compiler, Term};
+use crate::lanes::{Node, Reduction};
+use crate::ops::{Op, Overflow};
+use crate::{Argument, Error, Expr, Result, Sequence, Span, Value};
+
+/// The functions that take something other than numbers, with their parameters.
+const SPECIAL: [(&str, &str); 6] = [
+    ("has", "list, item"),
+    ("len", "buffer"),
+    ("matches", "text, 'regex'"),
+    ("range", "start, end, step"),
+    ("result", "buffer"),
+    ("sizeof", "type"),
+];
+
+/// Whether `name` is a function of the language, as opposed to a plugin's.
+pub fn is_builtin(name: &str) -> bool {
+    SPECIAL.iter().any(|(special, _)| *special == name) || is_reduction(name) || Op::exists(name)
+}
+
+fn is_reduction(name: &str) -> bool {
+    Reduction::NAMED.iter().any(|(reduction, _)| *reduction == name)
+}
+
+/// Says why `name` does not take operands declared as `types`.
+pub(super) fn no_such_function(name: &str, types: &[Scalar], span: Span) -> Error {
+    let takes = |types: &[Scalar]| Op::find(name, types, Overflow::Wraps).is_some();
+    let names: Vec<_> = types.iter().map(|scalar| scalar.name()).collect();
+    let help = match name {
+        "%" => "use `fmod(x, y)` for floats",
+        "^" => "`^` is exclusive or; a power is written `pow(x, y)`",
+        _ if name.starts_with("as_") => {
+            "cast to a type of the same size first, as in `as_uint(float(x))`"
+        }
+        _ if takes(&vec![Scalar::Int; types.len()]) => {
+            "cast its operands to an integer type, as in `int(x)`"
+        }
+        _ => "check the number of arguments",
+    };
+    span.error(format!("`{name}` does not take ({})", names.join(", "))).help(help)
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn call(
+        &mut self,
+        function: &str,
+        arguments: &'a [Argument],
+        span: Span,
+    ) -> Result<Term> {
+        if let Some((_, span)) = arguments.iter().find_map(|argument| argument.name.as_ref())
+            && is_builtin(function)
+        {
+            return Err(span.error(format!("`{function}` takes its arguments by position")));
+        }
+        let operands: Vec<&Expr> = arguments.iter().map(|argument| &argument.value).collect();
+        let value = match (function, &operands[..]) {
+            ("result", [buffer]) => return self.result(buffer),
+            ("len", [of]) => self.len(of)?,
+            ("sizeof", [ty]) => (self.size_of(ty)? as u64).into(),
+            ("range", _) => self.range(arguments, span)?,
+            ("has", [list, item]) => {
+                let (items, item) = (self.value(list)?, self.value(item)?);
+                i64::from(items.sequence(list.span)?.contains(&item)).into()
+            }
+            ("matches", [text, pattern]) => {
+                let regex = regex::Regex::new(self.value(pattern)?.text(pattern.span)?).map_err(
+                    |error| {
+                        pattern
+                            .span
+                            .error("this is not a regular expression")
+                            .help(error.to_string())
+                    },
+                )?;
+                i64::from(regex.is_match(self.value(text)?.text(text.span)?)).into()
+            }
+            ("min" | "max", [_, _]) => return self.numeric_call(function, &operands, span),
+            _ if is_reduction(function) => {
+                let help = format!("write `{function}(i in range(n), x[i])`");
+                return Err(span.error(format!("`{function}` runs over a range")).help(help));
+            }
+            _ => return self.numeric_call(function, &operands, span),
+        };
+        Ok(Term::Value(value))
+    }
+
+    fn numeric_call(&mut self, function: &str, operands: &[&'a Expr], span: Span) -> Result<Term> {
+        if let Some((_, parameters)) = SPECIAL.iter().find(|(name, _)| *name == function) {
+            return Err(span
+                .error("wrong number of arguments")
+                .help(format!("write `{function}({parameters})`")));
+        }
+        if !Op::exists(function) {
+            let help = "a plugin's function stands alone: give its result a buffer of its own, and name that here";
+            return Err(span
+                .error(format!("`{function}` is not a function of formulas"))
+                .help(help));
+        }
+        let operands = operands.iter().map(|operand| self.node(operand)).collect::<Result<_>>()?;
+        self.apply(function, operands, span)
+    }
+
+    fn result(&mut self, buffer: &'a Expr) -> Result<Term> {
+        let Term::Buffer(mut part) = self.term(buffer)? else {
+            return Err(buffer.span.error("`result` takes the name of a buffer"));
+        };
+        part.name.result = true;
+        Ok(Term::Buffer(part))
+    }
+
+    fn len(&mut self, of: &'a Expr) -> Result<Value> {
+        let len = match self.term(of)? {
+            Term::Buffer(part) => part.shape.iter().product(),
+            Term::Value(Value::Text(text)) => text.len(),
+            term => self.known(term, of.span)?.sequence(of.span)?.len(),
+        };
+        Ok((len as u64).into())
+    }
+
+    /// The size of a type, given by its name or by text that holds the name.
+    fn size_of(&mut self, ty: &'a Expr) -> Result<usize> {
+        let scope = self.scope;
+        let named = |name: &str| Element::from_name(name).or_else(|| scope.struct_type(name));
+        let unknown = |name: &str| {
+            ty.span.unknown("type", name, Element::all_numeric().map(|ty| ty.to_string()))
+        };
+        let name = match ty.as_name() {
+            Some(name) if named(name).is_some() || scope.lookup(name)?.is_none() => name.to_owned(),
+            _ => self.value(ty)?.text(ty.span)?.to_owned(),
+        };
+        Ok(named(&name).ok_or_else(|| unknown(&name))?.size())
+    }
+
+    /// The start, end and step of `range(…)`.
+    pub(super) fn range_bounds(
+        &mut self,
+        arguments: &'a [Argument],
+        span: Span,
+    ) -> Result<[Node; 3]> {
+        let constant = |value| Node::constant(Number::Int(value).into(), span);
+        match arguments {
+            [end] => Ok([constant(0), self.integer(&end.value)?, constant(1)]),
+            [start, end] => {
+                Ok([self.integer(&start.value)?, self.integer(&end.value)?, constant(1)])
+            }
+            [start, end, step] => Ok([
+                self.integer(&start.value)?,
+                self.integer(&end.value)?,
+                self.integer(&step.value)?,
+            ]),
+            _ => Err(span.error("`range` takes an end, a start and an end, or these and a step")),
+        }
+    }
+
+    fn range(&mut self, arguments: &'a [Argument], span: Span) -> Result<Value> {
+        let [start, end, step] = self.range_bounds(arguments, span)?.map(|node| {
+            let span = node.span;
+            let bound = match node.form {
+                crate::lanes::Form::Constant(value) => Value::Number(value),
+                _ => self.known(Term::Node(node), span)?,
+            };
+            i64::try_from(bound.integer(span)?).map_err(|_| span.error("this does not fit in long"))
+        });
+        let (start, end, step) = (start?, end?, step?);
+        if step == 0 {
+            return Err(span.error("the step of a range cannot be 0"));
+        }
+        Ok(Value::Sequence(Sequence::Range {
+            start,
+            step,
+            len: Sequence::range_len(start, end, step),
+        }))
+    }
+}
