@@ -1,1 +1,17 @@
 //! The worker process that owns an OpenCL device, and its protocol.
+//!
+//! [`serve`] is the whole of a worker: a thin interpreter of [`protocol::Request`]s that validates
+//! little and judges nothing. [`Worker`] is the coordinator's end, and never loads a driver.
+
+mod device;
+mod image;
+mod link;
+pub mod protocol;
+mod ring;
+mod transfer;
+mod worker;
+
+pub use device::{DeviceInfo, Properties, Property};
+pub use image::ImageFormat;
+pub use link::{Worker, WorkerError};
+pub use worker::serve;

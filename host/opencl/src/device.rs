@@ -1,0 +1,127 @@
+//! What a device says about itself.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The value of one property.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Property {
+    /// A count, size or limit.
+    Number(u64),
+    /// A version such as 1.2.
+    Version(f64),
+    /// Yes or no.
+    Bool(bool),
+    /// Text, or the name of an enumerated value.
+    Text(String),
+    /// Several values, or the names of the bits that are set.
+    List(Vec<Property>),
+}
+
+impl fmt::Display for Property {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Version(version) => write!(f, "{version:.1}"),
+            Self::Bool(value) => write!(f, "{value}"),
+            Self::Text(text) => f.write_str(text),
+            Self::List(items) => {
+                f.write_str(&items.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+/// Properties under their OpenCL names in lower case, without the prefix.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Properties(pub Vec<(String, Property)>);
+
+impl Properties {
+    /// The property `name`, if the driver has it.
+    pub fn get(&self, name: &str) -> Option<&Property> {
+        self.0.iter().find(|(known, _)| known == name).map(|(_, property)| property)
+    }
+
+    /// A textual property; empty if absent.
+    pub fn text(&self, name: &str) -> &str {
+        match self.get(name) {
+            Some(Property::Text(text)) => text,
+            _ => "",
+        }
+    }
+
+    /// A numeric property.
+    pub fn number(&self, name: &str) -> Option<u64> {
+        match self.get(name)? {
+            Property::Number(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// The items of a list; none if absent.
+    pub fn list(&self, name: &str) -> &[Property] {
+        match self.get(name) {
+            Some(Property::List(items)) => items,
+            _ => &[],
+        }
+    }
+
+    /// Whether the list `name` holds the text `item`.
+    pub fn has(&self, name: &str, item: &str) -> bool {
+        self.list(name).iter().any(|known| matches!(known, Property::Text(text) if text == item))
+    }
+}
+
+/// A device and its platform.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    /// The platform's properties.
+    pub platform: Properties,
+    /// The device's properties.
+    pub device: Properties,
+    /// Its position among the platform's devices. Platforms have no stable order.
+    pub position: usize,
+}
+
+impl DeviceInfo {
+    /// The device's name.
+    pub fn name(&self) -> &str {
+        self.device.text("name")
+    }
+
+    /// The platform's name.
+    pub fn platform_name(&self) -> &str {
+        self.platform.text("name")
+    }
+
+    /// `gpu`, `cpu`, `accelerator` or `custom`.
+    pub fn kind(&self) -> &str {
+        self.device.text("type")
+    }
+
+    /// Whether it interprets kernels to find their faults.
+    pub fn is_simulator(&self) -> bool {
+        self.platform_name() == "Oclgrind"
+    }
+
+    /// Whether its driver compiles a kernel again at the first launch with each work-group size.
+    pub fn compiles_at_launch(&self) -> bool {
+        self.platform_name() == "Portable Computing Language"
+    }
+
+    /// A limit of the device; none if it does not tell.
+    pub fn limit(&self, name: &str) -> usize {
+        self.device.number(name).map_or(usize::MAX, |limit| limit as usize)
+    }
+
+    /// The bytes to which the start of a sub-buffer must be aligned. OpenCL gives it in bits.
+    pub fn alignment(&self) -> usize {
+        (self.device.number("mem_base_addr_align").unwrap_or(0) as usize / 8).max(1)
+    }
+
+    /// What tells it from every other device, in any process.
+    pub fn identity(&self) -> (&str, &str, usize, &str) {
+        (self.platform_name(), self.platform.text("version_text"), self.position, self.name())
+    }
+}

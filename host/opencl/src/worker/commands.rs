@@ -1,0 +1,279 @@
+//! Carries out requests on one device's in-order queue.
+
+use std::ffi::{CString, c_void};
+use std::ptr::{null, null_mut};
+use std::time::Duration;
+
+use cl3::event::{CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING, get_event_info};
+use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_command_queue};
+use opencl3::context::Context;
+use opencl3::device::Device;
+use opencl3::error_codes::{
+    CL_INVALID_KERNEL_NAME, CL_INVALID_WORK_DIMENSION, DLOPEN_FUNCTION_NOT_AVAILABLE,
+};
+
+use super::objects::{Kind, Object, Objects, Status};
+use super::programs;
+use crate::protocol::{Activity, Argument, Corner, Fault, Id, NdRange, Piece, Reply, Request};
+use crate::ring::Ring;
+
+/// NVIDIA's driver hangs on fills of 2 GiB.
+const FILL_BYTES: usize = 256 << 20;
+
+/// Calls `clEnqueue…` without asking for an event, as opencl3 and cl3 always do: an event can
+/// double the cost of a launch.
+macro_rules! enqueue {
+    ($session:expr, $function:ident($($argument:expr),*)) => {
+        enqueue!($session, $function($($argument),*), null_mut())
+    };
+    ($session:expr, $function:ident($($argument:expr),*), $event:expr) => {{
+        let library = cl3::load_library().as_ref().map_err(|_| DLOPEN_FUNCTION_NOT_AVAILABLE)?;
+        match library.$function($session.queue, $($argument,)* 0, null(), $event) {
+            Some(0) => Status::Ok(()),
+            code => Err(code.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)),
+        }
+    }};
+}
+
+pub(super) struct Session {
+    context: Context,
+    queue: cl_command_queue,
+    objects: Objects,
+    ring: Ring,
+    /// The sources of writes that the queue may not have reached yet.
+    in_flight: Vec<Vec<u8>>,
+}
+
+impl Session {
+    pub(super) fn open(device: Device, ring: Ring) -> Result<Self, Fault> {
+        let open = || -> Status<Self> {
+            let context = Context::from_device(&device).map_err(|error| error.0)?;
+            // SAFETY: the device is the context's.
+            let queue =
+                unsafe { cl3::command_queue::create_command_queue(context.get(), device.id(), 0) }?;
+            Ok(Self { context, queue, objects: Objects::default(), ring, in_flight: Vec::new() })
+        };
+        open().map_err(|code| Fault { during: Activity::Opening, code })
+    }
+
+    pub(super) fn carry_out(&mut self, request: Request) -> Status<Reply> {
+        let context = self.context.get();
+        match request {
+            Request::Open { .. } => {}
+            Request::Build { id, code } => {
+                let built = programs::build(&self.context, &code).map(|(program, built)| {
+                    self.keep(id, program);
+                    built
+                });
+                return Ok(Reply::Built(built));
+            }
+            Request::Binary(id) => {
+                return Ok(Reply::Bytes(
+                    programs::binary(self.objects.handle(id, Kind::Program)?).into(),
+                ));
+            }
+            Request::Allocate { id, size } => self.keep(id, Object::buffer(context, size)?),
+            Request::View { id, root, offset, size, flags } => {
+                self.keep(id, self.objects.get(root)?.view(offset, size, flags)?)
+            }
+            Request::Image { id, format, shape, flags } => {
+                self.keep(id, Object::image(context, format, &shape, flags)?)
+            }
+            Request::Sampler { id, sampler } => self.keep(id, Object::sampler(context, sampler)?),
+            Request::Kernel { id, program, name } => {
+                let name = CString::new(name).map_err(|_| CL_INVALID_KERNEL_NAME)?;
+                let handle = cl3::kernel::create_kernel(
+                    self.objects.handle(program, Kind::Program)?,
+                    &name,
+                )?;
+                self.keep(id, Object { kind: Kind::Kernel, handle });
+            }
+            Request::Argument { kernel, index, value } => {
+                self.set_argument(kernel, index, &value)?
+            }
+            Request::Launch { kernel, range }
+            | Request::Start { kernel, range, until_running: false } => {
+                self.launch(kernel, &range, null_mut())?
+            }
+            Request::Start { kernel, range, until_running: true } => self.start(kernel, &range)?,
+            Request::Write { buffer, offset, bytes } => {
+                self.write(buffer, offset, bytes.as_slice(), CL_NON_BLOCKING)?;
+                self.in_flight.push(bytes.into_vec());
+            }
+            Request::Read { buffer, offset, len } => {
+                let mut bytes = vec![0; len];
+                self.read(buffer, offset, bytes.as_mut_slice())?;
+                return Ok(Reply::Bytes(bytes.into()));
+            }
+            Request::WriteFromRing(Piece { buffer, offset, len, slot }) => {
+                let bytes: *const [u8] = self.ring.slot(slot, len);
+                self.write(buffer, offset, bytes, CL_BLOCKING)?;
+            }
+            Request::ReadToRing(Piece { buffer, offset, len, slot }) => {
+                let bytes: *mut [u8] = self.ring.slot(slot, len);
+                self.read(buffer, offset, bytes)?;
+            }
+            Request::Fill { buffer, offset, len, byte } => {
+                let (buffer, pattern) = (self.objects.buffer(buffer)?, (&raw const byte).cast());
+                for start in (0..len).step_by(FILL_BYTES) {
+                    enqueue!(
+                        self,
+                        clEnqueueFillBuffer(
+                            buffer,
+                            pattern,
+                            1,
+                            offset + start,
+                            FILL_BYTES.min(len - start)
+                        )
+                    )?;
+                }
+            }
+            Request::Copy { from, to, extent } => self.copy(from, to, extent)?,
+            Request::BufferToImage { buffer, image } => {
+                let (buffer, (image, extent)) =
+                    (self.objects.buffer(buffer)?, self.objects.image(image)?);
+                enqueue!(
+                    self,
+                    clEnqueueCopyBufferToImage(buffer, image, 0, [0; 3].as_ptr(), extent.as_ptr())
+                )?;
+            }
+            Request::ImageToBuffer { image, buffer } => {
+                let (buffer, (image, extent)) =
+                    (self.objects.buffer(buffer)?, self.objects.image(image)?);
+                enqueue!(
+                    self,
+                    clEnqueueCopyImageToBuffer(image, buffer, [0; 3].as_ptr(), extent.as_ptr(), 0)
+                )?;
+            }
+            Request::Finish => self.finish()?,
+            Request::Release(id) => drop(self.objects.0.remove(&id)),
+            Request::Reset => {
+                self.finish()?;
+                let mut freed: Vec<_> =
+                    self.objects.0.extract_if(|_, object| object.kind != Kind::Program).collect();
+                // Newest first, so that a view goes before its buffer.
+                freed.sort_by_key(|(id, _)| std::cmp::Reverse(id.0));
+            }
+        }
+        Ok(Reply::Done)
+    }
+
+    fn keep(&mut self, id: Id, object: Object) {
+        self.objects.0.insert(id, object);
+    }
+
+    fn finish(&mut self) -> Status<()> {
+        cl3::command_queue::finish(self.queue)?;
+        self.in_flight.clear();
+        // SAFETY: a null stream means all of them. Some drivers print through C's buffered output.
+        unsafe { libc::fflush(null_mut()) };
+        Ok(())
+    }
+
+    /// `bytes` must stay in place until the queue has reached the write.
+    fn write(&self, buffer: Id, offset: usize, bytes: *const [u8], blocking: u32) -> Status<()> {
+        enqueue!(
+            self,
+            clEnqueueWriteBuffer(
+                self.objects.buffer(buffer)?,
+                blocking,
+                offset,
+                bytes.len(),
+                bytes.cast()
+            )
+        )
+    }
+
+    fn read(&self, buffer: Id, offset: usize, bytes: *mut [u8]) -> Status<()> {
+        enqueue!(
+            self,
+            clEnqueueReadBuffer(
+                self.objects.buffer(buffer)?,
+                CL_BLOCKING,
+                offset,
+                bytes.len(),
+                bytes.cast()
+            )
+        )
+    }
+
+    fn copy(&self, from: Corner, to: Corner, extent: [usize; 3]) -> Status<()> {
+        let (source, target) = (self.objects.buffer(from.buffer)?, self.objects.buffer(to.buffer)?);
+        if let [len, 1, 1] = extent {
+            return enqueue!(
+                self,
+                clEnqueueCopyBuffer(source, target, from.offset, to.offset, len)
+            );
+        }
+        let origins = [[from.offset, 0, 0], [to.offset, 0, 0]];
+        let ([from_row, from_slice], [to_row, to_slice]) = (from.pitches, to.pitches);
+        enqueue!(
+            self,
+            clEnqueueCopyBufferRect(
+                source,
+                target,
+                origins[0].as_ptr(),
+                origins[1].as_ptr(),
+                extent.as_ptr(),
+                from_row,
+                from_slice,
+                to_row,
+                to_slice
+            )
+        )
+    }
+
+    fn set_argument(&self, kernel: Id, index: u32, value: &Argument) -> Status<()> {
+        let (size, pointer) = match value {
+            Argument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+            Argument::Object(id) => {
+                (size_of::<*mut c_void>(), (&raw const self.objects.get(*id)?.handle).cast())
+            }
+            Argument::Null => (size_of::<*mut c_void>(), null()),
+            Argument::Local(bytes) => (*bytes, null()),
+        };
+        // SAFETY: `pointer` is null or points at `size` bytes that outlive the call.
+        unsafe {
+            cl3::kernel::set_kernel_arg(
+                self.objects.handle(kernel, Kind::Kernel)?,
+                index,
+                size,
+                pointer,
+            )
+        }
+    }
+
+    fn start(&self, kernel: Id, range: &NdRange) -> Status<()> {
+        let mut handle = null_mut();
+        self.launch(kernel, range, &raw mut handle)?;
+        let event = Object { kind: Kind::Event, handle };
+        cl3::command_queue::flush(self.queue)?;
+        let mut pause = Duration::from_micros(10);
+        while i32::from(get_event_info(event.handle, CL_EVENT_COMMAND_EXECUTION_STATUS)?)
+            > CL_RUNNING
+        {
+            std::thread::sleep(pause);
+            pause = (pause * 3 / 2).min(Duration::from_millis(1));
+        }
+        Ok(())
+    }
+
+    fn launch(&self, kernel: Id, range: &NdRange, event: *mut *mut c_void) -> Status<()> {
+        let rank = range.global.len();
+        let optional = |sizes: &Option<Vec<usize>>| match sizes {
+            None => Ok(null()),
+            Some(sizes) if sizes.len() == rank => Ok(sizes.as_ptr()),
+            Some(_) => Err(CL_INVALID_WORK_DIMENSION),
+        };
+        let (kernel, offset, local) = (
+            self.objects.handle(kernel, Kind::Kernel)?,
+            optional(&range.offset)?,
+            optional(&range.local)?,
+        );
+        enqueue!(
+            self,
+            clEnqueueNDRangeKernel(kernel, rank as u32, offset, range.global.as_ptr(), local),
+            event
+        )
+    }
+}
