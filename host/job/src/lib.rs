@@ -1,1 +1,27 @@
 //! Reads job files and resolves them into plans.
+//!
+//! The passes, in order: `document` (TOML with places, `extends` merged), [`manifest`] (the keys as
+//! typed), `matrix` (a [`Job`]'s [`Case`]s) and `plan` (a [`Plan`] for one case on one device).
+//! `source` turns `init`, `expect` and `set` into arrays.
+
+mod case;
+mod document;
+mod job;
+pub mod manifest;
+mod matrix;
+mod plan;
+mod problems;
+mod setting;
+mod source;
+
+pub use case::{Case, file_name_for};
+pub use document::{Excerpt, Files, read_text};
+pub use job::{EXTENSION, Job};
+pub use manifest::schema;
+pub use plan::{
+    Buffer, Check, Code, CopyPlan, DeviceValues, Frame, Host, Method, Names, Plan, Program,
+    Results, SourceFile,
+};
+pub use problems::{Problem, Problems};
+pub use setting::Setting;
+pub use source::{PluginCall, PluginFailure, Recipe, Target};

@@ -1,0 +1,54 @@
+//! One case of a job.
+
+use kernjob_expr::{Table, Value};
+
+use crate::Job;
+use crate::job::Variant;
+use crate::manifest::Manifest;
+
+/// A job with one entry of `[[cases]]` and one combination of `[matrix]`.
+#[derive(Clone, Debug)]
+pub struct Case<'a> {
+    /// The job.
+    pub job: &'a Job,
+    pub(crate) variant: &'a Variant,
+    /// The combination's values, which win over the params.
+    pub values: Table,
+}
+
+impl<'a> Case<'a> {
+    /// The name of a job's only case.
+    pub const DEFAULT_NAME: &'static str = "default";
+
+    /// Its keys.
+    pub fn manifest(&self) -> &'a Manifest {
+        &self.variant.manifest
+    }
+
+    /// Its name, such as `small,tile=8`: unique in the job, and independent of its position.
+    pub fn name(&self) -> String {
+        let values = self.values.iter().map(|(name, value)| format!("{name}={value}"));
+        let parts: Vec<_> =
+            self.manifest().name.iter().map(|name| name.value.clone()).chain(values).collect();
+        if parts.is_empty() { Self::DEFAULT_NAME.to_owned() } else { parts.join(",") }
+    }
+
+    /// The value of a param or of a name in the matrix.
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.values.get(name).or_else(|| self.variant.params.get(name))
+    }
+}
+
+/// A safe file name that stands for `name` alone.
+pub fn file_name_for(name: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "=,+-_.".contains(c);
+    let plain: String = name.chars().map(|c| if is_plain(c) { c } else { '_' }).take(80).collect();
+    if plain == name && !name.starts_with(['.', '-']) && !name.is_empty() {
+        return plain;
+    }
+    format!(
+        "{}~{}",
+        plain.trim_start_matches(['.', '-']),
+        &blake3::hash(name.as_bytes()).to_hex()[..8]
+    )
+}

@@ -1,0 +1,144 @@
+//! TOML values with their places. Lists and tables are shared, so merging a case copies little.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use kernjob_array::Number;
+use kernjob_expr::{Error, Origin, Result, Span};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::Problems;
+
+/// Each key with its place and its value.
+pub(crate) type Table = IndexMap<String, (Span, Node)>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub span: Span,
+    pub data: Data,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Data {
+    Number(Number),
+    Bool(bool),
+    Text(Arc<str>, Origin),
+    List(Arc<[Node]>),
+    Table(Arc<Table>),
+}
+
+impl Node {
+    /// Parses a document whose spans count from `start`. After a syntax error it is empty.
+    pub(crate) fn parse(text: &str, start: usize, problems: &mut Problems) -> Self {
+        let (table, errors) = DeTable::parse_recoverable(text);
+        let mut converter = Converter { text, origin: Origin::At(start), problems };
+        let mut lines = Vec::new();
+        for error in &errors {
+            let range = error.span().unwrap_or_default();
+            // Further errors on one line follow from the first.
+            let line = text[..text.floor_char_boundary(range.start)].rfind('\n');
+            if !lines.contains(&line) && lines.len() < 10 {
+                lines.push(line);
+                converter.problems.push(converter.origin.span(range).error(error.message()));
+            }
+        }
+        let table =
+            if errors.is_empty() { converter.table(table.into_inner()) } else { Table::new() };
+        Self { span: Span { start, end: start }, data: Data::Table(Arc::new(table)) }
+    }
+
+    pub(crate) fn expected(&self, what: &str) -> Error {
+        let found = match &self.data {
+            Data::Number(_) => "a number",
+            Data::Bool(_) => "a boolean",
+            Data::Text(..) => "text",
+            Data::List(_) => "a list",
+            Data::Table(_) => "a table",
+        };
+        self.span.error(format!("expected {what}, found {found}"))
+    }
+
+    pub(crate) fn table(&self) -> Result<&Table> {
+        match &self.data {
+            Data::Table(table) => Ok(table),
+            _ => Err(self.expected("a table")),
+        }
+    }
+
+    pub(crate) fn list(&self) -> Result<&[Self]> {
+        match &self.data {
+            Data::List(items) => Ok(items),
+            Data::Table(_) => Err(self
+                .expected("a list")
+                .help("a table in a list has double brackets, as in `[[steps]]`")),
+            _ => Err(self.expected("a list")),
+        }
+    }
+
+    pub(crate) fn text(&self) -> Result<(&str, Origin)> {
+        match &self.data {
+            Data::Text(text, origin) => Ok((text, *origin)),
+            _ => Err(self.expected("text in quotes")),
+        }
+    }
+
+    /// The value under `key`, if this is a table that has it.
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        match &self.data {
+            Data::Table(table) => table.get(key).map(|(_, node)| node),
+            _ => None,
+        }
+    }
+}
+
+struct Converter<'a> {
+    text: &'a str,
+    origin: Origin,
+    problems: &'a mut Problems,
+}
+
+impl Converter<'_> {
+    fn table(&mut self, table: DeTable<'_>) -> Table {
+        let entries = table.into_iter().filter_map(|(key, value)| {
+            let place = self.origin.span(key.span());
+            Some((key.into_inner().into_owned(), (place, self.node(value)?)))
+        });
+        entries.collect()
+    }
+
+    fn node(&mut self, value: Spanned<DeValue<'_>>) -> Option<Node> {
+        let range = value.span();
+        let span = self.origin.span(range.clone());
+        let data = match value.into_inner() {
+            DeValue::String(text) => {
+                let raw = &self.text[range.clone()];
+                let quotes =
+                    if raw.starts_with("'''") || raw.starts_with("\"\"\"") { 3 } else { 1 };
+                let before = raw[..raw.len() - quotes].strip_suffix(&*text);
+                let origin = before.map_or(Origin::Within(span), |before| {
+                    self.origin.skip(range.start + before.len())
+                });
+                Ok(Data::Text(text.into(), origin))
+            }
+            DeValue::Integer(integer) => (i64::from_str_radix(integer.as_str(), integer.radix())
+                .map(Number::Int))
+            .or_else(|_| u64::from_str_radix(integer.as_str(), integer.radix()).map(Number::Uint))
+            .map(Data::Number)
+            .map_err(|_| span.error("this integer does not fit in 64 bits")),
+            DeValue::Float(float) => (float.as_str().parse().ok())
+                .filter(|value: &f64| !value.is_infinite() || float.as_str().ends_with("inf"))
+                .map(|value| Data::Number(Number::Float(value)))
+                .ok_or_else(|| span.error("this number does not fit in double")),
+            DeValue::Boolean(value) => Ok(Data::Bool(value)),
+            DeValue::Datetime(_) => {
+                Err(span.error("jobs have no dates or times").help("put it in quotes"))
+            }
+            DeValue::Array(items) => {
+                Ok(Data::List(items.into_iter().filter_map(|item| self.node(item)).collect()))
+            }
+            DeValue::Table(table) => Ok(Data::Table(Arc::new(self.table(table)))),
+        };
+        self.problems.keep(data).map(|data| Node { span, data })
+    }
+}

@@ -1,0 +1,265 @@
+//! A job file, read and expanded into cases.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use kernjob_array::{count, unravel};
+use kernjob_expr::{Error, Kind, Result, Span, Table};
+
+use crate::document::{self, Node, merge};
+use crate::manifest::read::{all, required};
+use crate::manifest::{Manifest, Read};
+use crate::matrix::Combinations;
+use crate::{Case, Files, Names, Problem, Problems, Setting, read_text};
+
+/// How the names of job files end.
+pub const EXTENSION: &str = ".job.toml";
+
+const MAX_COMBINATIONS: usize = 10_000_000;
+const MAX_CASES: usize = 100_000;
+
+/// A job whose keys are valid and whose cases are known.
+#[derive(Debug)]
+pub struct Job {
+    /// Its path, as the user gave it.
+    pub path: PathBuf,
+    /// Its text and that of the files it extends.
+    pub files: Files,
+    variants: Vec<Variant>,
+    /// The variant and the combination of each case.
+    cases: Vec<(u32, u32)>,
+}
+
+/// The job with one of its `[[cases]]` laid over it.
+#[derive(Debug)]
+pub(crate) struct Variant {
+    pub manifest: Manifest,
+    /// The params, and whatever `--set` replaces.
+    pub params: Table,
+    pub combinations: Combinations,
+}
+
+impl Job {
+    /// Reads the job at `path`, with `settings` in place of its own values.
+    pub fn load(path: &Path, settings: &[Setting]) -> Result<Self, Vec<Problem>> {
+        let text = read_text(path).map_err(|error| {
+            vec![Problem::new(format!("cannot read {}: {error}", path.display()))]
+        })?;
+        Self::parse(path, text, settings)
+    }
+
+    /// Like [`Self::load`], for text that stands for the file at `path`.
+    pub fn parse(path: &Path, text: String, settings: &[Setting]) -> Result<Self, Vec<Problem>> {
+        let mut job = Self {
+            path: path.to_owned(),
+            files: Files::default(),
+            variants: Vec::new(),
+            cases: Vec::new(),
+        };
+        let mut problems = Problems::default();
+        let document = document::parse(path, text, &mut job.files, &mut problems);
+        if problems.errors().is_empty() {
+            let expanded = job.expand(&document, settings, &mut problems);
+            problems.keep(expanded);
+        }
+        match problems.or(()) {
+            Ok(()) => Ok(job),
+            Err(problems) => Err(job.files.problems(&problems)),
+        }
+    }
+
+    /// The name of the job at `path`: its file's name without the ending.
+    pub fn name_of(path: &Path) -> String {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.strip_suffix(EXTENSION)
+            .or_else(|| name.strip_suffix(".toml"))
+            .unwrap_or(&name)
+            .to_owned()
+    }
+
+    /// The number of cases.
+    pub fn case_count(&self) -> usize {
+        self.cases.len()
+    }
+
+    /// The case at `index`.
+    pub fn case(&self, index: usize) -> Case<'_> {
+        let (variant, combination) = self.cases[index];
+        self.combine(&self.variants[variant as usize], combination as usize)
+    }
+
+    /// The names that `--set` can replace.
+    pub fn settable(&self) -> HashSet<String> {
+        let of_variant = |variant: &Variant| {
+            let names = variant.params.keys().chain(variant.manifest.r#let.keys()).cloned();
+            names
+                .chain(variant.combinations.names().into_iter().map(|(name, _)| name))
+                .collect::<Vec<_>>()
+        };
+        self.variants.iter().flat_map(of_variant).collect()
+    }
+
+    fn combine<'a>(&'a self, variant: &'a Variant, combination: usize) -> Case<'a> {
+        let positions = unravel(combination, &variant.combinations.shape());
+        Case { job: self, variant, values: variant.combinations.values(&positions) }
+    }
+
+    fn expand(
+        &mut self,
+        document: &Node,
+        settings: &[Setting],
+        problems: &mut Problems,
+    ) -> Result<()> {
+        check_format(document)?;
+        if let Some(name) = document.get("name") {
+            return Err(name
+                .span
+                .error("a job is named by its file")
+                .help("use `description`; `name` belongs in `[[cases]]`"));
+        }
+        self.variants = match document.get("cases") {
+            None => vec![self.variant(document, settings, problems)?],
+            Some(cases) if cases.list()?.is_empty() => {
+                return Err(cases.span.error("`cases` is empty"));
+            }
+            Some(cases) => {
+                let mut names = HashSet::new();
+                all(cases.list()?, problems, |case, problems| {
+                    check_case(case, &mut names)?;
+                    self.variant(&merge(document, case), settings, problems)
+                })?
+            }
+        };
+        self.cases = self.select()?;
+        Ok(())
+    }
+
+    fn variant(
+        &self,
+        node: &Node,
+        settings: &[Setting],
+        problems: &mut Problems,
+    ) -> Result<Variant> {
+        let manifest = Manifest::read(node, problems)?;
+        let mut params: Table = manifest
+            .params
+            .iter()
+            .map(|(name, param)| (name.clone(), param.value.0.clone()))
+            .collect();
+        for setting in settings {
+            let name = &setting.name;
+            let literal = |kind: &'_ Kind| {
+                if let Kind::Literal(value) = kind { Some(value.clone()) } else { None }
+            };
+            let replaced = (manifest
+                .params
+                .get(name)
+                .map(|param| (Some(param.value.0.clone()), param.span)))
+            .or_else(|| {
+                manifest.r#let.get(name).map(|named| (literal(&named.value.kind), named.span))
+            });
+            if let Some((old, span)) = replaced {
+                params.insert(name.clone(), setting.value(old.as_ref(), span)?);
+            }
+        }
+        let mut variant = Variant { manifest, params, combinations: Combinations::default() };
+        variant.combinations = Combinations::new(
+            &variant.manifest.matrix,
+            settings,
+            &Names::bare(&self.combine(&variant, 0)),
+        )?;
+        variant.check_names(problems)?;
+        Ok(variant)
+    }
+
+    /// The combinations that `where` keeps. One that needs the device to tell is kept for now.
+    fn select(&self) -> Result<Vec<(u32, u32)>> {
+        let mut cases = Vec::new();
+        let mut combinations = 0usize;
+        for (index, variant) in self.variants.iter().enumerate() {
+            let matrix = &variant.manifest.matrix;
+            let span = matrix.axes.first().map_or(variant.manifest.span, |(_, axis)| axis.span);
+            let count = count(&variant.combinations.shape()).unwrap_or(usize::MAX);
+            combinations = combinations.saturating_add(count);
+            if combinations > MAX_COMBINATIONS {
+                return Err(
+                    span.error("the matrix has more combinations than the limit of 10 million")
+                );
+            }
+            for combination in 0..count {
+                let holds = matrix.condition.as_ref().map(|condition| {
+                    condition.holds(&Names::bare(&self.combine(variant, combination)))
+                });
+                match holds {
+                    None | Some(Ok(true) | Err(Error::Deferred)) => {
+                        cases.push((index as u32, combination as u32))
+                    }
+                    Some(Ok(false)) => {}
+                    Some(Err(error)) => return Err(error),
+                }
+                if cases.len() > MAX_CASES {
+                    return Err(span.error("the job has more cases than the limit of 100,000"));
+                }
+            }
+        }
+        Ok(cases)
+    }
+}
+
+impl Variant {
+    /// Values and buffers share one set of names, which expressions must be able to spell.
+    fn check_names(&self, problems: &mut Problems) -> Result<()> {
+        let Manifest { params, r#let, buffers, .. } = &self.manifest;
+        let names = (params.iter().map(|(name, param)| (name.clone(), param.span, "params")))
+            .chain(self.combinations.names().into_iter().map(|(name, span)| (name, span, "matrix")))
+            .chain(r#let.iter().map(|(name, value)| (name.clone(), value.span, "let")))
+            .chain(buffers.iter().map(|(name, buffer)| (name.clone(), buffer.span, "buffers")));
+        let mut tables = HashMap::new();
+        all(names, problems, |(name, span, table), _| {
+            check_identifier(&name, span)?;
+            match tables.insert(name.clone(), table) {
+                Some(first) => Err(span
+                    .error(format!("`{name}` is in `[{first}]` already"))
+                    .help("keep one, or rename it")),
+                None => Ok(()),
+            }
+        })
+    }
+}
+
+pub(crate) fn check_identifier(name: &str, span: Span) -> Result<()> {
+    let is_valid = name.starts_with(|c: char| !c.is_numeric())
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_valid && !matches!(name, "true" | "false") {
+        return Ok(());
+    }
+    Err(span
+        .error(format!("`{name}` cannot be a name"))
+        .help("use letters, digits and `_`, and no digit first"))
+}
+
+/// Comes before all else, since another format's keys would only confuse.
+fn check_format(document: &Node) -> Result<()> {
+    match document.get("format") {
+        None | Some(Node { data: document::Data::Number(kernjob_array::Number::Int(1)), .. }) => {
+            Ok(())
+        }
+        Some(format) => Err(format
+            .span
+            .error("this kernjob reads job format 1 only")
+            .help("a later format needs a later kernjob")),
+    }
+}
+
+fn check_case(case: &Node, names: &mut HashSet<String>) -> Result<()> {
+    if let Some((key, (place, _))) =
+        case.table()?.iter().find(|(key, _)| matches!(key.as_str(), "cases" | "extends" | "format"))
+    {
+        return Err(place.error(format!("`{key}` belongs at the top of the file, not in a case")));
+    }
+    let name = required(case.get("name"), "a case", "name", case.span)?;
+    if !names.insert(name.text()?.0.to_lowercase()) {
+        return Err(name.span.error("another case has this name"));
+    }
+    Ok(())
+}

@@ -1,0 +1,220 @@
+//! The one grammar of `init`, `expect` and `set`.
+
+use kernjob_array::{MAX_RANK, Number};
+use kernjob_expr::{Expr, Result, Span};
+
+use super::read::{all, one_of, only_keys, required, schema_like, table};
+use super::{At, Expression, Named, Read, Text};
+use crate::Problems;
+use crate::document::{Data, Node};
+
+/// Where the elements of an array come from.
+#[derive(Debug)]
+pub enum Source {
+    /// A number, a formula or a plugin's call.
+    Expression(Expression),
+    /// Exactly these elements.
+    List(Elements),
+    /// These elements, repeated.
+    Cycle(Elements),
+    /// These bytes, then zeros.
+    Bytes(At<Vec<u8>>),
+    /// A file's path, and the key of the array in it.
+    File(Text, Option<Text>),
+    /// A formula applied again and again.
+    Iterate {
+        /// How often.
+        rounds: Expression,
+        /// The first `prev`.
+        from: Box<Source>,
+        /// The formula.
+        next: Expression,
+    },
+    /// A source for each field of a struct.
+    Fields(At<Named<Source>>),
+}
+
+table! {
+    /// A source written as a table.
+    struct SourceTable {
+        /// These elements, repeated.
+        cycle: Option<Elements>,
+        /// The bytes of this text, padded with zeros.
+        text: Option<At<String>>,
+        /// These bytes in hexadecimal, padded with zeros.
+        hex: Option<At<String>>,
+        /// A `.npy`, `.npz`, `.safetensors`, `.csv`, `.png` or raw `.bin` file.
+        file: Option<Text>,
+        /// Which array of the file.
+        key: Option<Text>,
+        /// How many times `next` is applied.
+        iterate: Option<Expression>,
+        /// The source that `iterate` starts from.
+        from: Option<Box<Source>>,
+        /// A formula in which `prev` is the round before.
+        next: Option<Expression>,
+        /// A source for each field of a struct. The other fields are zero.
+        fields: Option<At<Named<Source>>>,
+    }
+}
+
+/// A number for every element, a list of elements, a formula such as "2 * x + y" or
+/// "[r, c] => a[c, r]", a plugin's call such as "uniform(-1, 1)", or a table.
+#[derive(schemars::JsonSchema)]
+#[schemars(untagged, rename = "Source")]
+#[expect(dead_code, reason = "only its schema is used")]
+enum SourceSchema {
+    Expression(Expression),
+    Table(Box<SourceTable>),
+}
+
+schema_like!(Source => SourceSchema);
+
+impl Read for Source {
+    fn read(node: &Node, problems: &mut Problems) -> Result<Self> {
+        let table = match node.data {
+            Data::List(_) => return Elements::read(node, problems).map(Self::List),
+            Data::Table(_) => SourceTable::read(node, problems)?,
+            _ => return Expression::read(node, problems).map(Self::Expression),
+        };
+        let SourceTable { span, cycle, text, hex, file, key, iterate, from, next, fields } = table;
+        let iterate = iterate.map(|rounds| {
+            Ok(Self::Iterate {
+                rounds,
+                from: required(from, "`iterate`", "from", span)?,
+                next: required(next, "`iterate`", "next", span)?,
+            })
+        });
+        let source = one_of(
+            "a source",
+            span,
+            [
+                ("cycle", cycle.map(|elements| Ok(Self::Cycle(elements)))),
+                (
+                    "text",
+                    text.map(|text| {
+                        Ok(Self::Bytes(At { value: text.value.into_bytes(), span: text.span }))
+                    }),
+                ),
+                ("hex", hex.map(|digits| decode_hex(&digits).map(Self::Bytes))),
+                ("file", file.map(|path| Ok(Self::File(path, key)))),
+                ("iterate", iterate),
+                ("fields", fields.map(|fields| Ok(Self::Fields(fields)))),
+            ],
+        )??;
+        let keys: &[&str] = match source {
+            Self::File(..) => &["file", "key"],
+            Self::Iterate { .. } => &["iterate", "from", "next"],
+            _ => &["cycle", "text", "hex", "fields"],
+        };
+        only_keys(node, "this source", keys).map(|()| source)
+    }
+}
+
+fn decode_hex(digits: &At<String>) -> Result<At<Vec<u8>>> {
+    let compact: String = digits.value.split_whitespace().collect();
+    let value = hex::decode(compact.trim_start_matches("0x"));
+    let value = value.map_err(|error| {
+        digits.span.error(format!("these are not bytes in hexadecimal: {error}"))
+    })?;
+    Ok(At { value, span: digits.span })
+}
+
+impl Source {
+    /// Where it stands.
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Expression(expr) | Self::Iterate { next: expr, .. } => expr.span,
+            Self::List(elements) | Self::Cycle(elements) => elements.span,
+            Self::Bytes(bytes) => bytes.span,
+            Self::File(path, _) => path.span,
+            Self::Fields(fields) => fields.span,
+        }
+    }
+
+    /// The expressions in it.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::Expression(expr) => vec![expr],
+            Self::List(elements) | Self::Cycle(elements) => {
+                elements.computed.iter().map(|(_, expr)| expr).collect()
+            }
+            Self::Bytes(_) => vec![],
+            Self::File(path, key) => {
+                [path].into_iter().chain(key).flat_map(|text| text.expressions()).collect()
+            }
+            Self::Iterate { rounds, from, next } => {
+                [vec![&rounds.0, &next.0], from.expressions()].concat()
+            }
+            Self::Fields(fields) => {
+                fields.value.values().flat_map(|field| field.value.expressions()).collect()
+            }
+        }
+    }
+}
+
+/// A list of elements, flat or nested.
+#[derive(Debug)]
+pub struct Elements {
+    /// Where it stands.
+    pub span: Span,
+    /// The length at each level of nesting.
+    pub shape: Vec<usize>,
+    /// The elements in order, with their places. Computed ones are 0 here.
+    pub numbers: Vec<(Number, Span)>,
+    /// The elements that are expressions, with their positions.
+    pub computed: Vec<(usize, Expr)>,
+}
+
+schema_like!(Elements => Vec<Expression>);
+
+impl Read for Elements {
+    fn read(node: &Node, problems: &mut Problems) -> Result<Self> {
+        let mut shape = vec![node.list()?.len()];
+        let mut first = node.list()?.first();
+        while let Some(Data::List(row)) = first.map(|node| &node.data) {
+            shape.push(row.len());
+            first = row.first();
+        }
+        if shape.contains(&0) || shape.len() > MAX_RANK {
+            return Err(node.span.error(format!(
+                "a list of elements cannot be empty, or nest deeper than {MAX_RANK}"
+            )));
+        }
+        let mut elements =
+            Self { span: node.span, shape, numbers: Vec::new(), computed: Vec::new() };
+        elements.take(node, 0, problems)?;
+        Ok(elements)
+    }
+}
+
+impl Elements {
+    fn take(&mut self, node: &Node, level: usize, problems: &mut Problems) -> Result<()> {
+        let number = match (&node.data, self.shape.get(level)) {
+            (Data::List(row), Some(&len)) if row.len() == len => {
+                return all(row.iter(), problems, |item, problems| {
+                    self.take(item, level + 1, problems)
+                });
+            }
+            (Data::List(row), Some(len)) => {
+                return Err(node
+                    .span
+                    .error(format!("this row has {} items, but the first has {len}", row.len())));
+            }
+            (Data::Table(_), _) => {
+                return Err(node
+                    .expected("a number")
+                    .help("give structs as `{ fields = { mass = [1, 2] } }`"));
+            }
+            (_, Some(_)) => return Err(node.expected("a row like the first")),
+            (Data::List(_), None) => return Err(node.expected("a number like the first")),
+            (Data::Number(number), None) => *number,
+            _ => {
+                self.computed.push((self.numbers.len(), Expression::read(node, problems)?.0));
+                Number::Int(0)
+            }
+        };
+        self.numbers.push((number, node.span));
+        Ok(())
+    }
+}

@@ -1,0 +1,238 @@
+//! What a check looks at and how it judges.
+
+use std::ops::Range;
+
+use kernjob_array::compare::Tolerance;
+use kernjob_array::{Conversion, Element};
+use kernjob_expr::{
+    BufferPart, Expr, Operand, Origin, Result, Scope, Span, Usage, evaluate, operand,
+};
+
+use super::{Frame, Names};
+use crate::manifest::read::{one_of, required};
+use crate::manifest::{self, At, Bounds, Expression, Source, Step};
+use crate::{PluginCall, Problems, Recipe, Target};
+
+/// A resolved check. Its slice and its reference may still wait for results.
+#[derive(Debug)]
+pub struct Check<'a> {
+    /// Where its buffer is named.
+    pub span: Span,
+    /// Its name, if it has one.
+    pub name: Option<String>,
+    /// The result that it looks at.
+    pub part: BufferPart,
+    /// The step after which it looks, if not at the end.
+    pub after: Option<&'a At<String>>,
+    /// How it judges.
+    pub method: Method<'a>,
+    /// How far elements may be off.
+    pub tolerance: Tolerance,
+    slice: &'a [Bounds],
+}
+
+/// How a check judges.
+#[derive(Clone, Copy, Debug)]
+pub enum Method<'a> {
+    /// By comparing with a reference.
+    Expect(&'a Source),
+    /// By a plugin's verdict.
+    Verify(&'a Expr),
+}
+
+impl<'a> Check<'a> {
+    pub(super) fn new(
+        declared: &'a manifest::Check,
+        names: &Names<'_>,
+        problems: &mut Problems,
+    ) -> Result<Self> {
+        let buffer = required(declared.buffer.as_ref(), "a check", "buffer", declared.span)?;
+        let method = one_of(
+            "a check",
+            buffer.span,
+            [
+                ("expect", declared.expect.as_ref().map(Method::Expect)),
+                ("verify", declared.verify.as_ref().map(|call| Method::Verify(call))),
+            ],
+        )?;
+        if let Some(after) = &declared.after {
+            let steps = Step::flatten(&names.case.manifest().steps);
+            let known: Vec<_> =
+                steps.iter().filter_map(|step| Some(step.name.as_ref()?.value.as_str())).collect();
+            if !known.contains(&after.value.as_str()) {
+                problems.push(
+                    after
+                        .span
+                        .error(format!("no step is named `{}`", after.value))
+                        .help_if(kernjob_expr::suggest(&after.value, known)),
+                );
+            }
+        }
+        let tolerance = problems.keep(tolerance(declared, method, names)).unwrap_or_default();
+        let name = declared.name.as_ref().map(|name| name.render(names)).transpose()?;
+        let part = result_part(&buffer.render(names)?, buffer.span, names)?;
+        let check = Self {
+            span: buffer.span,
+            name,
+            part,
+            after: declared.after.as_ref(),
+            method,
+            tolerance,
+            slice: &declared.slice.0,
+        };
+        problems.tried(check.rehearse(&Frame::ahead(names, &[])));
+        Ok(check)
+    }
+
+    /// Resolves all that can be before there are results.
+    fn rehearse(&self, frame: &Frame<'_>) -> Result<()> {
+        frame.check_names(self.bounds())?;
+        match self.method {
+            Method::Expect(source) => frame
+                .check_source_names(source)
+                .and_then(|()| self.references(source, &self.target(frame)?, frame).map(drop)),
+            Method::Verify(call) => frame
+                .check_names([call])
+                .and_then(|()| self.verifier(call, &self.target(frame)?, frame).map(drop)),
+        }
+    }
+
+    fn bounds(&self) -> impl Iterator<Item = &'a Expr> + use<'a> {
+        self.slice.iter().flat_map(|bounds| bounds.start.iter().chain(&bounds.end))
+    }
+
+    /// The buffers whose results it needs, its own first.
+    pub fn results_read(&self) -> Vec<&str> {
+        let expressions = match self.method {
+            Method::Expect(source) => source.expressions(),
+            Method::Verify(call) => vec![call],
+        };
+        let mentions = expressions.into_iter().chain(self.bounds()).flat_map(Expr::mentions);
+        let others =
+            mentions.filter(|mention| mention.usage == Usage::Result).map(|mention| mention.name);
+        [self.part.name.buffer.as_str()].into_iter().chain(others).collect()
+    }
+
+    /// The checked elements.
+    pub fn target(&self, scope: &dyn Scope) -> Result<Target> {
+        let BufferPart { label, element, shape, .. } = self.part.clone();
+        let lanes = if let Element::Numeric(_, lanes @ 2..) = element { Some(lanes) } else { None };
+        let axes: Vec<_> = shape.iter().copied().chain(lanes).collect();
+        if let Some(extra) = self.slice.get(axes.len()) {
+            return Err(extra
+                .span
+                .error(format!("`{label}` has shape {axes:?}, so there is no axis for this")));
+        }
+        let slice = self
+            .slice
+            .iter()
+            .zip(axes)
+            .map(|(bounds, size)| range(bounds, size, scope))
+            .collect::<Result<_>>()?;
+        Ok(Target { label, element, shape, slice, conversion: Conversion::Round })
+    }
+
+    /// How the reference for each leaf is made.
+    pub fn references(
+        &self,
+        source: &Source,
+        target: &Target,
+        frame: &Frame<'_>,
+    ) -> Result<Vec<Recipe>> {
+        let recipes = Recipe::for_each_leaf(source, target, frame)?;
+        let is_itself = |(leaf, recipe): (usize, &Recipe)| {
+            recipe.copies().is_some_and(|name| {
+                name.result && name.buffer == self.part.name.buffer && name.leaf == leaf
+            })
+        };
+        if (self.part.name.leaf..).zip(&recipes).any(is_itself) {
+            let help = format!("`{}` alone means its initial contents", target.label);
+            return Err(source
+                .span()
+                .error(format!("this compares `{}` with itself, which always passes", target.label))
+                .help(help));
+        }
+        Ok(recipes)
+    }
+
+    /// The verifier's call.
+    pub fn verifier(&self, call: &Expr, target: &Target, frame: &Frame<'_>) -> Result<PluginCall> {
+        let array = self.part.array(frame, self.span)?;
+        PluginCall::verifier(
+            call,
+            array.scalar,
+            &target.region(&array.shape).extent(),
+            &target.label,
+            frame,
+        )
+    }
+}
+
+/// The result of a buffer, or of one of its fields.
+fn result_part(path: &str, span: Span, names: &Names<'_>) -> Result<BufferPart> {
+    names.buffer_named(path.split('.').next().unwrap_or_default(), span)?;
+    match operand(&Expr::parse(path, Origin::Within(span))?, names)? {
+        Operand::Buffer(mut part) => {
+            part.name.result = true;
+            Ok(part)
+        }
+        Operand::Value(_) => Err(span
+            .error("expected a buffer, or a field of one")
+            .help("check a part with `slice`")),
+    }
+}
+
+fn range(bounds: &Bounds, size: usize, scope: &dyn Scope) -> Result<Range<usize>> {
+    let bound = |expr: &Option<Expr>, default: i128| {
+        let Some(expr) = expr else { return Ok(default) };
+        evaluate(expr, scope)?
+            .integer(expr.span)
+            .map(|index| if index < 0 { index + size as i128 } else { index })
+    };
+    let start = bound(&bounds.start, 0)?;
+    let end = bound(&bounds.end, if bounds.is_single { start + 1 } else { size as i128 })?;
+    if start < 0 || end > size as i128 {
+        return Err(bounds.span.error(format!(
+            "the slice {start}:{end} is out of range: the axis has {size} elements"
+        )));
+    }
+    if start >= end {
+        return Err(bounds
+            .span
+            .error(format!("the slice {start}:{end} is empty, so it would check nothing")));
+    }
+    Ok(start as usize..end as usize)
+}
+
+fn tolerance(check: &manifest::Check, method: Method<'_>, scope: &dyn Scope) -> Result<Tolerance> {
+    let none = manifest::Tolerance::default();
+    let declared = check.tolerance.as_ref().unwrap_or(&none);
+    let span = check.tolerance.as_ref().map_or(check.span, |declared| declared.span);
+    let distance = |expr: &Option<Expression>| {
+        let Some(expr) = expr else { return Ok(0.0) };
+        let value = evaluate(expr, scope)?
+            .numeric(expr.span)?
+            .stored_as(kernjob_array::Scalar::Double, expr.span)?
+            .to_f64();
+        if value.is_finite() && value >= 0.0 {
+            Ok(value)
+        } else {
+            Err(expr.span.error("a tolerance must be finite and not negative"))
+        }
+    };
+    let outliers = declared.outliers.as_ref().map_or(Ok(0), |outliers| outliers.size(scope))?;
+    let (abs, rel, ulp) =
+        (distance(&declared.abs)?, distance(&declared.rel)?, distance(&declared.ulp)? as u64);
+    let tolerance = Tolerance { abs, rel, ulp, outliers, bits: declared.bits || check.bits };
+    if tolerance.bits && (abs, rel, ulp) != (0.0, 0.0, 0) {
+        return Err(
+            span.error("`bits` asks for identical values, so it takes no `abs`, `rel` or `ulp`")
+        );
+    }
+    if matches!(method, Method::Verify(_)) && tolerance != Tolerance::default() {
+        return Err(span
+            .error("a verifier takes no tolerance")
+            .help("give its limits as arguments"));
+    }
+    Ok(tolerance)
+}

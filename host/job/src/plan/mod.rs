@@ -1,0 +1,102 @@
+//! A case resolved for one device.
+
+mod buffer;
+mod check;
+mod copy;
+mod device;
+mod frame;
+mod names;
+mod program;
+mod steps;
+mod types;
+
+use std::time::Duration;
+
+use kernjob_expr::Result;
+
+pub use buffer::Buffer;
+pub use check::{Check, Method};
+pub use copy::CopyPlan;
+pub use device::DeviceValues;
+pub use frame::{Frame, Results};
+pub use names::{Host, Names};
+pub use program::{Code, Program, SourceFile};
+
+use crate::manifest::read::{all, required};
+use crate::manifest::{ExpectedFailure, FailureKind, Step};
+use crate::{Case, Problems};
+
+/// Everything about a case that can be known before its programs are built.
+pub struct Plan<'a> {
+    /// Its values and buffers.
+    pub names: Names<'a>,
+    /// How long its kernels may run.
+    pub timeout: Duration,
+    /// Its programs.
+    pub programs: Vec<Program>,
+    /// Its steps, whose expressions may wait for loop variables and results.
+    pub steps: &'a [Step],
+    /// Its checks.
+    pub checks: Vec<Check<'a>>,
+    /// The failures that it expects on this device, each with its reason.
+    pub expected_failures: Vec<(FailureKind, String)>,
+}
+
+impl<'a> Plan<'a> {
+    /// Resolves `case`. Without a device it finds every mistake that does not depend on one, and is
+    /// [deferred](Problems::is_deferred) if anything does.
+    pub fn new(
+        case: &'a Case<'a>,
+        device: Option<&'a DeviceValues>,
+        host: &'a Host<'a>,
+    ) -> Result<Self, Problems> {
+        let manifest = case.manifest();
+        let names = Names::new(case, device, Some(host));
+        let mut problems = Problems::default();
+        names.resolve_all(&mut problems);
+        device::validate(&names, &mut problems);
+        steps::validate(&manifest.steps, &names, &mut problems);
+        let timeout = problems.keep(names.timeout());
+        let programs = program::resolve_all(&names, &mut problems);
+        let checks = all(&manifest.checks, &mut problems, |check, problems| {
+            Check::new(check, &names, problems)
+        });
+        let expected: Result<Vec<_>> =
+            all(&manifest.xfail, &mut problems, |expected, _| expected_failure(expected, &names));
+        match (timeout, problems.keep(programs), problems.keep(checks), problems.keep(expected)) {
+            (Some(timeout), Some(programs), Some(checks), Some(expected)) => {
+                let expected_failures = expected.into_iter().flatten().collect();
+                problems.or(Self {
+                    names,
+                    timeout,
+                    programs,
+                    steps: &manifest.steps,
+                    checks,
+                    expected_failures,
+                })
+            }
+            _ => Err(problems),
+        }
+    }
+
+    /// Every buffer, in the order of the file.
+    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        (0..self.names.case.manifest().buffers.len()).map(|index| self.buffer(index))
+    }
+
+    /// The buffer at `index`.
+    pub fn buffer(&self, index: usize) -> &Buffer {
+        self.names.buffer(index).expect("a plan's buffers are all resolved")
+    }
+}
+
+fn expected_failure(
+    expected: &ExpectedFailure,
+    names: &Names<'_>,
+) -> Result<Option<(FailureKind, String)>> {
+    let kind = required(expected.kind, "`[[xfail]]`", "kind", expected.span)?;
+    let reason = required(expected.reason.as_ref(), "`[[xfail]]`", "reason", expected.span)?;
+    let Some(condition) = &expected.r#where else { return Ok(Some((kind, reason.render(names)?))) };
+    Frame::new(names).check_names([&condition.0])?;
+    condition.holds(names)?.then(|| Ok((kind, reason.render(names)?))).transpose()
+}

@@ -1,0 +1,319 @@
+//! A program's sources, macros and options.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kernjob_expr::{Origin, Result, Span, Value};
+
+use super::Names;
+use crate::document::read_bytes;
+use crate::job::check_identifier;
+use crate::manifest::read::{all, one_of};
+use crate::manifest::{self, Define, Text, Verbatim};
+use crate::{Problems, read_text};
+
+const MAX_BINARY_BYTES: u64 = 1 << 30;
+
+/// A resolved program.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// Its name in the job.
+    pub name: String,
+    /// Where that name stands.
+    pub span: Span,
+    /// What it is made from.
+    pub code: Code,
+    /// Its macros, each on one line.
+    pub defines: Vec<(String, String)>,
+    /// The folders to search for headers, in order.
+    pub include: Vec<PathBuf>,
+    /// The compiler's other options, none with a space in it.
+    pub options: Vec<String>,
+    /// The positions of the programs that are linked into it, directly or not.
+    pub links: Vec<usize>,
+    /// Whether it is built only as a part of other programs.
+    pub is_library: bool,
+}
+
+/// What a program is made from.
+#[derive(Clone, Debug)]
+pub enum Code {
+    /// OpenCL C, joined in order.
+    Source(Vec<SourceFile>),
+    /// A SPIR-V module.
+    Spirv(Vec<u8>),
+    /// A device's binary.
+    Binary(Vec<u8>),
+}
+
+/// A piece of OpenCL C, and the file in which the user sees it.
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// The file.
+    pub path: PathBuf,
+    /// All of the file's text.
+    pub text: Arc<str>,
+    /// The code.
+    pub code: String,
+    /// The offset in `text` at which the code's first line starts.
+    pub start: usize,
+}
+
+pub(super) fn resolve_all(names: &Names<'_>, problems: &mut Problems) -> Result<Vec<Program>> {
+    let manifest = names.case.manifest();
+    if manifest.programs.is_empty() {
+        let help = "add `[programs.NAME]` with `source = \"kernel.cl\"`";
+        return Err(manifest.span.error("this job has no program").help(help));
+    }
+    let mut programs: Vec<Program> =
+        all(&manifest.programs, problems, |(name, declared), problems| {
+            Program::new(name, declared.span, &declared.value, names, problems)
+        })?;
+    for index in 0..programs.len() {
+        for linked in programs[index].links.clone() {
+            programs[linked].is_library = true;
+        }
+    }
+    Ok(programs)
+}
+
+impl Program {
+    fn new(
+        name: &str,
+        span: Span,
+        declared: &manifest::Program,
+        names: &Names<'_>,
+        problems: &mut Problems,
+    ) -> Result<Self> {
+        let (code, links) = (code(declared, span, names), links(name, declared, names));
+        let defines: Result<Vec<_>> = all(&declared.defines, problems, |(name, value), _| {
+            define(name, value.span, &value.value, names)
+        });
+        let include: Result<Vec<_>> = all(&declared.include.0, problems, |folder, _| {
+            let path = names.case.job.files.resolve(&folder.render(names)?, folder.span);
+            if path.join(".").is_dir() {
+                Ok(path)
+            } else {
+                Err(folder.span.error(format!("there is no folder {}", path.display())))
+            }
+        });
+        let ((code, mut folders), links) = (code?, links?);
+        folders.extend(include?);
+        let defines = defines?.into_iter().flatten().collect();
+        let mut program = Self {
+            name: name.to_owned(),
+            span,
+            code,
+            defines,
+            include: folders,
+            options: Vec::new(),
+            links,
+            is_library: false,
+        };
+        declared.options.0.iter().try_for_each(|options| program.add_options(options, names))?;
+        if !matches!(program.code, Code::Source(_))
+            && !(declared.defines.is_empty() && declared.include.0.is_empty())
+        {
+            return Err(span
+                .error("`defines` and `include` have no effect on compiled code")
+                .help("remove them, or use `source`"));
+        }
+        Ok(program)
+    }
+
+    /// Splits options as a shell would. Folders and macros with spaces take a safer way.
+    fn add_options(&mut self, options: &Text, names: &Names<'_>) -> Result<()> {
+        let span = options.span;
+        let mut words = shlex::split(&options.render(names)?)
+            .ok_or_else(|| span.error("a quote is not closed"))?
+            .into_iter();
+        while let Some(mut word) = words.next() {
+            if word == "-I" || word == "-D" {
+                word +=
+                    &words.next().ok_or_else(|| span.error(format!("`{word}` needs a value")))?;
+            }
+            let is_one_word = !word.contains(|c: char| c.is_whitespace() || "\"'\\\0".contains(c));
+            if let Some(folder) = word.strip_prefix("-I") {
+                self.include.push(names.case.job.files.resolve(folder, span));
+            } else if is_one_word {
+                self.options.push(word);
+            } else if let Some((name, value)) =
+                word.strip_prefix("-D").and_then(|define| define.split_once('='))
+            {
+                self.defines.push(one_line_define(name, value.to_owned(), span)?);
+            } else {
+                return Err(span.error(format!(
+                    "drivers cannot take the option `{word}`, which has a space or a quote in it"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The code, and the folders that it lies in.
+fn code(
+    declared: &manifest::Program,
+    span: Span,
+    names: &Names<'_>,
+) -> Result<(Code, Vec<PathBuf>)> {
+    let folder = |file: &Path| file.parent().unwrap_or(Path::new("")).to_owned();
+    let read = |path: &Text| {
+        let file = names.input(path, names)?;
+        read_bytes(&file, MAX_BINARY_BYTES).map_err(|error| unreadable(&file, &error, path.span))
+    };
+    let sources = declared.source.as_ref().map(|paths| {
+        let files = paths
+            .0
+            .iter()
+            .map(|path| source_file(path, declared.unwrap.is_some(), names))
+            .collect::<Result<Vec<_>>>()?;
+        let folders = files.iter().map(|file| folder(&file.path)).collect();
+        if files.is_empty() {
+            Err(span.error("`source` names no file"))
+        } else {
+            Ok((Code::Source(files), folders))
+        }
+    });
+    let inline = declared.code.as_ref().map(|code| {
+        Ok((
+            Code::Source(vec![inline_file(code, names)]),
+            vec![names.case.job.files.resolve("", code.span)],
+        ))
+    });
+    one_of(
+        "a program",
+        span,
+        [
+            ("source", sources),
+            ("code", inline),
+            ("spirv", declared.spirv.as_ref().map(|path| Ok((Code::Spirv(read(path)?), vec![])))),
+            (
+                "binary",
+                declared.binary.as_ref().map(|path| Ok((Code::Binary(read(path)?), vec![]))),
+            ),
+        ],
+    )?
+}
+
+fn unreadable(path: &Path, error: &std::io::Error, span: Span) -> kernjob_expr::Error {
+    let is_missing = error.kind() == std::io::ErrorKind::NotFound;
+    span.error(format!("cannot read {}: {error}", path.display()))
+        .help_if(is_missing.then(|| "paths are relative to the file that names them".to_owned()))
+}
+
+fn source_file(name: &Text, is_wrapped: bool, names: &Names<'_>) -> Result<SourceFile> {
+    let path = names.input(name, names)?;
+    let text = read_text(&path).map_err(|error| unreadable(&path, &error, name.span))?;
+    let code = if is_wrapped { unwrap_raw_strings(&text) } else { Some(text.clone()) };
+    let code = code.ok_or_else(|| {
+        name.span.error(format!("{} holds no complete raw string `R\"( … )\"`", path.display()))
+    })?;
+    Ok(SourceFile { path, text: text.into(), code, start: 0 })
+}
+
+fn inline_file(code: &Verbatim, names: &Names<'_>) -> SourceFile {
+    let place = names.case.job.files.excerpt(code.origin.span(0..0));
+    match code.origin {
+        Origin::At(_) => SourceFile {
+            path: place.path,
+            text: place.text,
+            code: code.text.to_string(),
+            start: place.range.start,
+        },
+        // Escapes put the code's lines out of step with the file's.
+        Origin::Within(_) => {
+            let path =
+                format!("{} (the code at line {})", place.path.display(), place.position().0)
+                    .into();
+            SourceFile { path, text: code.text.clone(), code: code.text.to_string(), start: 0 }
+        }
+    }
+}
+
+/// The contents of the raw strings in `text`, on the lines where they stand.
+fn unwrap_raw_strings(text: &str) -> Option<String> {
+    let mut code = None;
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("R\"") {
+        let (delimiter, after) = after.split_once('(')?;
+        let (inside, after) = after.split_once(&format!("){delimiter}\""))?;
+        code.get_or_insert_with(String::new).extend(before.matches('\n').chain([inside]));
+        rest = after;
+    }
+    code
+}
+
+fn define(
+    name: &str,
+    span: Span,
+    value: &Define,
+    names: &Names<'_>,
+) -> Result<Option<(String, String)>> {
+    let text = match value {
+        Define::Literal(Value::Bool(false)) => return Ok(None),
+        Define::Literal(Value::Bool(true)) => "1".to_owned(),
+        Define::Literal(value) => value.to_string(),
+        Define::Text(text) => {
+            let is_value = |plain: &&str| {
+                names.case.value(plain).is_some()
+                    || names.case.manifest().r#let.contains_key(*plain)
+            };
+            if let Some(plain) = text.as_plain().filter(is_value) {
+                let help = format!(
+                    "write \"{{{plain}}}\" for its value, or \"{{'{plain}'}}\" for the word itself"
+                );
+                return Err(text
+                    .span
+                    .error(format!("this defines {name} as the word `{plain}`"))
+                    .help(help));
+            }
+            text.render(names)?
+        }
+    };
+    one_line_define(name, text, span).map(Some)
+}
+
+/// Macros are written as `#define` lines, so a value must not reach into the next line.
+fn one_line_define(name: &str, value: String, span: Span) -> Result<(String, String)> {
+    let (identifier, parameters) = name.split_once('(').unwrap_or((name, ""));
+    check_identifier(identifier, span)?;
+    let line = format!("{parameters}{value}");
+    let opens_comment = line
+        .rsplit_once("/*")
+        .is_some_and(|(_, after)| !after.contains("*/") && !after.contains('"'));
+    if line.contains(['\n', '\r', '\0'])
+        || line.trim_end().ends_with('\\')
+        || line.trim_end().ends_with("??/")
+        || opens_comment
+    {
+        return Err(span.error(format!("the value of {identifier} must stay on one line")));
+    }
+    Ok((name.to_owned(), value))
+}
+
+/// The programs that `name` links, and those that they link.
+fn links(name: &str, declared: &manifest::Program, names: &Names<'_>) -> Result<Vec<usize>> {
+    let programs = &names.case.manifest().programs;
+    let mut found = Vec::new();
+    let mut pending: Vec<_> = declared.link.0.iter().collect();
+    while let Some(link) = pending.pop() {
+        let (index, _, linked) = programs
+            .get_full(&link.value)
+            .ok_or_else(|| link.span.unknown("program", &link.value, programs.keys()))?;
+        if link.value == name {
+            return Err(link.span.error(format!("`{name}` is linked into itself")));
+        }
+        if [declared, &linked.value]
+            .iter()
+            .any(|program| program.spirv.is_some() || program.binary.is_some())
+        {
+            return Err(link.span.error("only programs from `source` or `code` can be linked"));
+        }
+        if !found.contains(&index) {
+            found.push(index);
+            pending.extend(&linked.value.link.0);
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,201 @@
+//! Finds the mistakes in steps that show without a driver.
+
+use std::collections::HashSet;
+
+use kernjob_expr::{Expr, Result, Scope, Span, Value, evaluate, operand};
+use kernjob_opencl::protocol::{NdRange, Sampler};
+
+use super::{CopyPlan, Frame, Names};
+use crate::document::MAX_NESTING;
+use crate::job::check_identifier;
+use crate::manifest::{Action, Argument, Expression, Launch, Loop, SamplerArgument, Step};
+use crate::{Problems, Recipe, Target};
+
+pub(super) fn validate(steps: &[Step], names: &Names<'_>, problems: &mut Problems) {
+    let mut taken = HashSet::new();
+    for name in Step::flatten(steps).into_iter().filter_map(|step| step.name.as_ref()) {
+        if !taken.insert(&name.value) {
+            problems.push(name.span.error("another step has this name"));
+        }
+    }
+    let kernel = [("kernel", None)];
+    validate_all(
+        steps,
+        &Frame::ahead(names, if names.defines("kernel") { &[] } else { &kernel }),
+        0,
+        problems,
+    );
+}
+
+fn validate_all(steps: &[Step], frame: &Frame<'_>, depth: usize, problems: &mut Problems) {
+    for step in steps {
+        if let Some(device) = &step.device {
+            let devices = &frame.names.case.manifest().devices;
+            let known = |name: String| {
+                devices
+                    .get(&name)
+                    .ok_or_else(|| device.span.unknown("device", &name, devices.keys()))
+            };
+            problems.tried(device.render(frame).and_then(known));
+        }
+        let runs = step
+            .when
+            .as_ref()
+            .map(|when| frame.check_names([&when.0]).and_then(|()| when.holds(frame)));
+        // What a step would get wrong matters only if it is sure to run. Its names always do.
+        let mut if_it_runs = Problems::default();
+        let is_sure = runs.is_none_or(|runs| problems.tried(runs) == Some(true));
+        problems.keep(check_names(step, frame));
+        validate_action(step, frame, depth, if is_sure { problems } else { &mut if_it_runs });
+    }
+}
+
+fn check_names(step: &Step, frame: &Frame<'_>) -> Result<()> {
+    match &step.action {
+        Action::Launch(launch) => {
+            let arguments = launch.args.given().into_iter().flat_map(Argument::expressions);
+            frame.check_names(
+                launch.kernel.expressions().chain(launch.range_expressions()).chain(arguments),
+            )
+        }
+        Action::Set(_, source) => frame.check_source_names(source),
+        Action::Copy(copy) => frame.check_names(
+            [&copy.from_offset, &copy.to_offset, &copy.shape]
+                .into_iter()
+                .flat_map(Option::as_deref),
+        ),
+        Action::Loop(_) | Action::Swap(_) => Ok(()),
+    }
+}
+
+fn validate_action(step: &Step, frame: &Frame<'_>, depth: usize, problems: &mut Problems) {
+    match &step.action {
+        Action::Launch(launch) => {
+            problems.tried(launch.range(frame, None));
+            for argument in launch.args.given() {
+                problems.tried(validate_argument(argument, frame));
+            }
+        }
+        Action::Loop(repeat) => validate_loop(repeat, step.span, frame, depth, problems),
+        Action::Set(buffer, source) => {
+            problems.tried(frame.buffer(buffer).and_then(|buffer| {
+                Recipe::for_each_leaf(source, &Target::of_buffer(buffer), frame)
+            }));
+        }
+        Action::Swap([a, b]) => {
+            _ = problems.tried(
+                frame
+                    .buffer(a)
+                    .and_then(|first| first.check_swap(frame.buffer(b)?, a.span.to(b.span))),
+            )
+        }
+        Action::Copy(copy) => _ = problems.tried(CopyPlan::new(copy, frame)),
+    }
+}
+
+fn validate_loop(
+    repeat: &Loop,
+    span: Span,
+    outer: &Frame<'_>,
+    depth: usize,
+    problems: &mut Problems,
+) {
+    let depth = depth + repeat.variables.len();
+    if depth > MAX_NESTING {
+        return problems
+            .push(span.error(format!("loops nest deeper than the limit of {MAX_NESTING}")));
+    }
+    let mut variables: Vec<(&str, Option<Value>)> = outer.variables.to_vec();
+    for (name, values) in &repeat.variables {
+        let frame = Frame::ahead(outer.names, &variables);
+        let sequence = |expr: &Expr| {
+            evaluate(expr, &frame)?
+                .sequence(expr.span)
+                .map(drop)
+                .map_err(|error| error.help("write \"range(n)\" to repeat n times"))
+        };
+        problems.keep(check_identifier(name, values.span));
+        problems.tried(frame.check_names([&values.value.0]).and_then(|()| sequence(&values.value)));
+        variables.push((name, None));
+    }
+    let frame = Frame::ahead(outer.names, &variables);
+    if let Some(until) = &repeat.until {
+        problems.tried(frame.check_names([&until.0]).and_then(|()| until.holds(&frame)));
+    }
+    validate_all(&repeat.steps, &frame, depth, problems);
+}
+
+fn validate_argument(argument: &Argument, frame: &Frame<'_>) -> Result<()> {
+    match argument {
+        Argument::Expression(expr) => operand(expr, frame).map(drop),
+        Argument::Typed(name, value) => {
+            frame.names.element(name, frame).and_then(|_| validate_argument(value, frame))
+        }
+        Argument::Local(bytes) => bytes.size(frame).map(drop),
+        Argument::Buffer(name, _) => frame.buffer(name).map(drop),
+        Argument::Sampler(sampler) => sampler.resolve(frame).map(drop),
+        Argument::Fields(_) | Argument::Null(_) => Ok(()),
+    }
+}
+
+impl Launch {
+    /// Its work-items, for a kernel with the given `reqd_work_group_size`.
+    pub fn range(&self, scope: &dyn Scope, required: Option<[usize; 3]>) -> Result<NdRange> {
+        let global = self.global.sizes(scope)?;
+        if global.contains(&0) {
+            return Err(self
+                .global
+                .span
+                .error("a launch cannot have 0 work-items")
+                .help("leave the step out with `when`"));
+        }
+        if global.len() > 3 || kernjob_array::count(&global).is_none() {
+            return Err(self
+                .global
+                .span
+                .error("a launch has at most 3 axes, and fewer than 2^64 work-items"));
+        }
+        let like_global = |sizes: &Expression| match sizes.sizes(scope)? {
+            values if values.len() == global.len() => Ok(values),
+            values => Err(sizes.span.error(format!(
+                "this has {} axes, but `global` has {}",
+                values.len(),
+                global.len()
+            ))),
+        };
+        let offset = self.offset.as_ref().map(like_global).transpose()?;
+        let mut local = self.local.as_ref().map(like_global).transpose()?;
+        let span = self.local.as_ref().unwrap_or(&self.global).span;
+        if local.as_ref().is_some_and(|local| local.contains(&0)) {
+            return Err(span.error("a work-group cannot be empty"));
+        }
+        if let Some(required) = required {
+            let (used, rest) = required.split_at(global.len());
+            if *local.get_or_insert_with(|| used.to_vec()) != used
+                || rest.iter().any(|&size| size != 1)
+            {
+                return Err(span.error(format!("the kernel requires work-groups of {required:?}")));
+            }
+        }
+        Ok(NdRange { global, local, offset })
+    }
+}
+
+impl SamplerArgument {
+    /// The sampler that it describes.
+    pub fn resolve(&self, scope: &dyn Scope) -> Result<Sampler> {
+        const CLAMP: usize = 2;
+        let normalized =
+            self.normalized.as_ref().map_or(Ok(false), |normalized| normalized.holds(scope))?;
+        let addressing = self
+            .addressing
+            .as_ref()
+            .map_or(Ok(CLAMP), |mode| mode.keyword(&Sampler::ADDRESSING, scope))?;
+        let filter =
+            self.filter.as_ref().map_or(Ok(0), |mode| mode.keyword(&Sampler::FILTERS, scope))?;
+        if addressing > CLAMP && !normalized {
+            return Err(self.span.error("a sampler that repeats needs `normalized = true`"));
+        }
+        Ok(Sampler { normalized, addressing, filter })
+    }
+}
