@@ -1,0 +1,52 @@
+//! `kernjob devices`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use kernjob_job::Problem;
+use kernjob_report::{
+    Exit, devices_json, devices_table, devices_verbose, print_error, print_warning,
+};
+
+use crate::reports::Destination;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// List only the devices that match; repeatable
+    #[arg(long, short, value_name = "SELECTOR")]
+    device: Vec<String>,
+    /// Show every property, under its name in expressions
+    #[arg(long, short)]
+    verbose: bool,
+    /// Write every property as JSON; `-` for standard output
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+}
+
+pub fn list(arguments: &Arguments) -> Result<Exit, Problem> {
+    let json =
+        arguments.json.as_ref().map(|path| Destination::new("json", path, "{")).transpose()?;
+    let devices = crate::run::discover()?.finish();
+    devices.warnings().iter().for_each(print_warning);
+    let listed = match devices.matching_any(&arguments.device) {
+        Ok(listed) => listed,
+        Err(problem) => {
+            print_error(&problem);
+            return Ok(Exit::Unavailable);
+        }
+    };
+    let default = devices.select(&[]).ok().map(|targets| targets[0][0].id);
+    if !json.as_ref().is_some_and(Destination::is_stdout) {
+        let text = if arguments.verbose {
+            devices_verbose(&listed)
+        } else {
+            devices_table(&listed, default)
+        };
+        let _ = std::io::stdout().write_all(text.as_bytes());
+    }
+    json.iter().try_for_each(|json| {
+        json.write(|out| out.write_all(devices_json(&listed, default).as_bytes()))
+    })?;
+    devices.dismiss();
+    Ok(Exit::Success)
+}

@@ -1,0 +1,70 @@
+//! Finds job files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use kernjob_job::{EXTENSION, Job, Problem};
+
+/// The jobs at or below `paths`, each once. Hidden and git-ignored folders are passed over.
+pub fn jobs_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
+    let here = [PathBuf::from(".")];
+    let mut jobs = Vec::new();
+    for root in if paths.is_empty() { &here } else { paths } {
+        let metadata = root
+            .metadata()
+            .map_err(|error| Problem::new(format!("cannot read {}: {error}", root.display())))?;
+        if !metadata.is_dir() {
+            jobs.push(root.clone());
+            continue;
+        }
+        // What a folder above ignores does not hide a folder that is asked for by name.
+        for entry in ignore::WalkBuilder::new(root)
+            .parents(false)
+            .git_global(false)
+            .follow_links(true)
+            .sort_by_file_name(Ord::cmp)
+            .build()
+        {
+            match entry {
+                Ok(entry) if is_job(entry.path()) && !entry.path().is_dir() => {
+                    jobs.push(entry.into_path())
+                }
+                Err(error) if hides_jobs(&error) => {
+                    return Err(Problem::new(format!("cannot search for jobs: {error}")));
+                }
+                Ok(_) | Err(_) => {}
+            }
+        }
+    }
+    let mut seen = HashSet::new();
+    jobs.retain(|job| seen.insert(job.canonicalize().unwrap_or_else(|_| job.clone())));
+    Ok(jobs
+        .into_iter()
+        .map(|job| job.strip_prefix(".").map_or(job.clone(), Path::to_owned))
+        .collect())
+}
+
+pub fn is_job(path: &Path) -> bool {
+    path.to_string_lossy().to_lowercase().ends_with(EXTENSION)
+}
+
+/// A link that leads in a circle, or to nothing, hides no job unless it is named like one.
+fn hides_jobs(error: &ignore::Error) -> bool {
+    match error {
+        ignore::Error::WithPath { path, .. } if is_job(path) => true,
+        _ => error.io_error().is_some_and(|error| error.kind() != std::io::ErrorKind::NotFound),
+    }
+}
+
+/// The job file `path`, for a command that takes one.
+pub fn one_job(path: PathBuf) -> Result<PathBuf, Problem> {
+    if path.is_dir() {
+        return Err(Problem::new(format!("{} is a folder", path.display()))
+            .help("name one job file, or use `kernjob test` for all of them"));
+    }
+    Ok(path)
+}
+
+pub fn default_out(job: &Path) -> PathBuf {
+    Path::new("out").join(kernjob_job::file_name_for(&Job::name_of(job)))
+}

@@ -1,0 +1,79 @@
+//! `kernjob devices`.
+
+use bytesize::ByteSize;
+use kernjob_opencl::{Properties, Property};
+use kernjob_runner::Device;
+use serde_json::{Map, Value, json};
+
+/// One line for each device, with a star at the one that jobs get by default.
+pub fn devices_table(devices: &[&Device], default: Option<usize>) -> String {
+    let row = |device: &&Device| {
+        let properties = &device.info.device;
+        let shown = |name| properties.get(name).map(Property::to_string).unwrap_or_default();
+        [
+            format!("{}{}", device.id, if default == Some(device.id) { "*" } else { "" }),
+            shown("type"),
+            shown("name"),
+            device.info.platform_name().to_owned(),
+            shown("version"),
+            shown("max_compute_units"),
+            ByteSize(properties.number("global_mem_size").unwrap_or(0)).to_string(),
+        ]
+    };
+    let header = ["ID", "TYPE", "NAME", "PLATFORM", "OPENCL", "UNITS", "MEMORY"].map(str::to_owned);
+    let rows: Vec<_> = [header].into_iter().chain(devices.iter().map(row)).collect();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &[String; 7]| {
+        let cells =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Every property of every device, under the name that expressions use.
+pub fn devices_verbose(devices: &[&Device]) -> String {
+    let section = |device: &&Device| {
+        let lines = |prefix: &str, properties: &Properties| -> String {
+            let line = |(name, value): &(String, Property)| {
+                format!("  {:48} {value}", format!("{prefix}.{name}")).trim_end().to_owned() + "\n"
+            };
+            properties.0.iter().map(line).collect()
+        };
+        format!(
+            "device {}: {}\n{}{}",
+            device.id,
+            device.info.name(),
+            lines("platform", &device.info.platform),
+            lines("device", &device.info.device)
+        )
+    };
+    devices.iter().map(section).collect::<Vec<_>>().join("\n")
+}
+
+/// The same as JSON.
+pub fn devices_json(devices: &[&Device], default: Option<usize>) -> String {
+    let object = |properties: &Properties| {
+        properties
+            .0
+            .iter()
+            .map(|(name, property)| (name.clone(), value(property)))
+            .collect::<Map<_, _>>()
+    };
+    let entry = |device: &&Device| json!({ "id": device.id, "default": default == Some(device.id), "platform": object(&device.info.platform), "device": object(&device.info.device) });
+    format!(
+        "{:#}\n",
+        json!({ "format": 1, "devices": devices.iter().map(entry).collect::<Vec<_>>() })
+    )
+}
+
+fn value(property: &Property) -> Value {
+    match property {
+        Property::Number(number) => json!(number),
+        Property::Version(version) => json!(version),
+        Property::Bool(value) => json!(value),
+        Property::Text(text) => json!(text),
+        Property::List(items) => items.iter().map(value).collect(),
+    }
+}

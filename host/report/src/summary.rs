@@ -1,0 +1,95 @@
+//! The counts of a run, and the exit code that they give.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use kernjob_job::Problem;
+use kernjob_runner::{Event, Status};
+
+/// How the process ends. Where several apply, the first here does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// Ctrl-C or a termination signal cut the run short.
+    Interrupted = 130,
+    /// A job or the command line is invalid.
+    Invalid = 2,
+    /// A case failed.
+    Failed = 1,
+    /// The machine cannot run it.
+    Unavailable = 3,
+    /// No job was found, no case matched, or all were skipped.
+    NothingRan = 4,
+    /// Every case that ran passed, or failed as expected.
+    Success = 0,
+}
+
+/// What has happened so far.
+#[derive(Debug, Default)]
+pub struct Summary {
+    /// Cases that passed.
+    pub passed: usize,
+    /// Those among them that had no check.
+    pub unchecked: usize,
+    /// Cases that failed.
+    pub failed: usize,
+    /// Cases that were skipped.
+    pub skipped: usize,
+    /// Cases that failed as expected.
+    pub xfailed: usize,
+    /// Cases that ended without a verdict.
+    pub abandoned: usize,
+    /// Mistakes in jobs or on the command line.
+    pub invalid: usize,
+    /// Things that the machine could not do.
+    pub unavailable: usize,
+    /// Whether the run was cut short.
+    pub interrupted: bool,
+    /// Whether any case of each job has run.
+    ran: BTreeMap<PathBuf, bool>,
+    seen: HashSet<Problem>,
+}
+
+impl Summary {
+    /// Counts `event`. False for a problem that another case has reported already.
+    pub fn record(&mut self, event: &Event) -> bool {
+        match event {
+            Event::Invalid(problem) | Event::Unavailable(problem) | Event::Warning(problem)
+                if !self.seen.insert(problem.clone()) =>
+            {
+                return false;
+            }
+            Event::Invalid(_) => self.invalid += 1,
+            Event::Unavailable(_) => self.unavailable += 1,
+            Event::Abandoned(_) => self.abandoned += 1,
+            Event::Finished(case) => {
+                *match case.status {
+                    Status::Passed => &mut self.passed,
+                    Status::Failed => &mut self.failed,
+                    Status::Skipped => &mut self.skipped,
+                    Status::Xfailed => &mut self.xfailed,
+                } += 1;
+                self.unchecked += usize::from(case.unchecked && case.status == Status::Passed);
+                *self.ran.entry(case.id.job.clone()).or_default() |= case.status != Status::Skipped;
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// The jobs of which every case was skipped.
+    pub fn ran_nowhere(&self) -> impl Iterator<Item = &Path> {
+        self.ran.iter().filter(|(_, ran)| !**ran).map(|(job, _)| job.as_path())
+    }
+
+    /// How the process should end.
+    pub fn exit(&self) -> Exit {
+        let applies = [
+            (self.interrupted, Exit::Interrupted),
+            (self.invalid > 0, Exit::Invalid),
+            (self.failed > 0, Exit::Failed),
+            (self.unavailable > 0, Exit::Unavailable),
+            (self.passed + self.xfailed == 0, Exit::NothingRan),
+        ];
+        applies.into_iter().find(|(applies, _)| *applies).map_or(Exit::Success, |(_, exit)| exit)
+    }
+}

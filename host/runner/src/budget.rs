@@ -1,0 +1,45 @@
+//! Keeps the arrays of all running cases within the memory limit.
+
+use std::sync::{Condvar, Mutex};
+
+/// The bytes of memory that this process may use: the machine's, or its container's.
+pub(crate) fn machine_memory() -> usize {
+    let system = rustix::system::sysinfo();
+    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max")
+        .ok()
+        .and_then(|limit| limit.trim().parse().ok());
+    (system.totalram as usize * system.mem_unit as usize).min(container.unwrap_or(usize::MAX))
+}
+
+pub(crate) struct Budget {
+    limit: usize,
+    used: Mutex<usize>,
+    freed: Condvar,
+}
+
+/// Bytes that count as used until this is dropped.
+pub(crate) struct Reservation<'a>(&'a Budget, usize);
+
+impl Budget {
+    pub(crate) fn new(limit: usize) -> Self {
+        Self { limit, used: Mutex::new(0), freed: Condvar::new() }
+    }
+
+    /// Waits until `bytes` are free. A case that wants more than the limit runs alone.
+    pub(crate) fn reserve(&self, bytes: usize) -> Reservation<'_> {
+        let bytes = bytes.min(self.limit);
+        let used = self.used.lock().expect("counting does not panic");
+        *self
+            .freed
+            .wait_while(used, |used| bytes > self.limit - *used)
+            .expect("counting does not panic") += bytes;
+        Reservation(self, bytes)
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        *self.0.used.lock().expect("counting does not panic") -= self.1;
+        self.0.freed.notify_all();
+    }
+}

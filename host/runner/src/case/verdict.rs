@@ -1,0 +1,157 @@
+//! Turns how a case ended into events.
+
+use kernjob_expr::Error;
+use kernjob_job::{PluginFailure, Problems};
+
+use super::Trial;
+use crate::stop::{Result, Stop};
+use crate::{CaseReport, Event, Failure, FailureKind, Goal, Status};
+
+impl Trial<'_> {
+    pub(super) fn conclude(mut self, outcome: Result<()>) {
+        let emit = self.context.emit;
+        let mut obstacles = Vec::new();
+        let mut skipped = None;
+        let mut pending: Vec<_> = outcome.err().into_iter().collect();
+        while let Some(stop) = pending.pop() {
+            match stop {
+                Stop::Job(problems) => {
+                    obstacles.extend(
+                        self.case.job.files.problems(&problems).into_iter().map(Event::Invalid),
+                    );
+                    pending.extend(self.other_stops(&problems));
+                }
+                Stop::Failed(failure) => self.findings.failures.push(*failure),
+                Stop::Worker(error) => self
+                    .findings
+                    .failures
+                    .push(Failure::new(FailureKind::Crash, format!("the driver failed: {error}"))),
+                Stop::Skipped(reason) => skipped = Some(reason),
+                Stop::Unavailable(problem) => obstacles.push(Event::Unavailable(*problem)),
+            }
+        }
+        // What a case has already failed at still counts when it cannot go on.
+        let has_verdict = obstacles.is_empty() || !self.findings.failures.is_empty();
+        obstacles.into_iter().for_each(emit);
+        emit(if has_verdict {
+            Event::Finished(Box::new(self.report(skipped)))
+        } else {
+            Event::Abandoned(self.id)
+        });
+    }
+
+    /// The errors among `problems` that are no mistakes in the job.
+    fn other_stops(&self, problems: &Problems) -> Vec<Stop> {
+        let place = |span| self.case.job.files.excerpt(span);
+        let stop = |error: &Error| match error {
+            Error::Invalid(_) | Error::Deferred => None,
+            Error::TimedOut(span) => {
+                let failure =
+                    Failure::new(FailureKind::Timeout, "a formula ran past its time limit")
+                        .at(place(*span), "");
+                Some(
+                    failure
+                        .help("the limit is 60 s, or the job's `timeout` if that is longer")
+                        .into(),
+                )
+            }
+            Error::Host(inner) => {
+                Some(match (inner.downcast_ref::<Stop>(), inner.downcast_ref::<PluginFailure>()) {
+                    (Some(stop), _) => stop.clone(),
+                    (_, Some(failure)) => Failure::new(FailureKind::Plugin, &failure.message)
+                        .at(place(failure.span), "")
+                        .into(),
+                    _ => Failure::new(FailureKind::Plugin, inner.to_string()).into(),
+                })
+            }
+        };
+        let mut stops: Vec<_> = problems.errors().iter().filter_map(stop).collect();
+        if problems.is_deferred() {
+            // Nothing is unknown once there is a device; but whatever happens must not be a pass.
+            stops.push(
+                kernjob_job::Problem::new(format!("{} could not be resolved", self.id)).into(),
+            );
+        }
+        stops
+    }
+
+    fn report(mut self, skipped: Option<String>) -> CaseReport {
+        let (status, reason) = self.status(skipped);
+        let manifest = self.case.manifest();
+        CaseReport {
+            rerun: (status == Status::Failed).then(|| self.rerun_command()),
+            device: self.device.map(|device| device.info.name().to_owned()),
+            status,
+            reason,
+            unchecked: matches!(self.context.options.goal, Goal::Run(_))
+                && manifest.checks.is_empty()
+                && !manifest.steps.is_empty(),
+            failures: self.findings.failures,
+            warnings: self.findings.warnings,
+            figures: self.findings.figures,
+            output: self.log.text(),
+            saved: self.saved,
+            time: self.started.elapsed(),
+            id: self.id,
+        }
+    }
+
+    fn status(&mut self, skipped: Option<String>) -> (Status, Option<String>) {
+        let failures = &mut self.findings.failures;
+        let reason_for = |failure: &Failure| {
+            self.expected_failures
+                .iter()
+                .find(|(kind, _)| *kind == failure.kind)
+                .map(|(_, reason)| reason.clone())
+        };
+        if let Some(first) = failures.first() {
+            return if failures.iter().all(|failure| reason_for(failure).is_some()) {
+                (Status::Xfailed, reason_for(first))
+            } else {
+                (Status::Failed, None)
+            };
+        }
+        match self
+            .expected_failures
+            .first()
+            .filter(|_| matches!(self.context.options.goal, Goal::Test | Goal::Run(_)))
+        {
+            _ if skipped.is_some() => (Status::Skipped, skipped),
+            None => (Status::Passed, None),
+            Some((kind, reason)) => {
+                let message = format!(
+                    "the case passed, but `[[xfail]]` expects a failure of kind `{}`: {reason}",
+                    kind.word()
+                );
+                failures.push(
+                    Failure::new(FailureKind::UnexpectedPass, message)
+                        .help("remove the `[[xfail]]`, or narrow its `where`"),
+                );
+                (Status::Failed, None)
+            }
+        }
+    }
+
+    fn rerun_command(&self) -> String {
+        let options = self.context.options;
+        let verb = if matches!(options.goal, Goal::Run(_)) { "run" } else { "test" };
+        let mut words =
+            vec!["kernjob".to_owned(), verb.to_owned(), self.id.job.display().to_string()];
+        if let Goal::Run(out) = &options.goal {
+            words.extend(["--out".to_owned(), out.display().to_string()]);
+        }
+        if self.case.job.case_count() > 1 {
+            words.extend(["--filter".to_owned(), format!("[{}]", self.id.name)]);
+        }
+        if let Some(device) = self.device.filter(|_| !options.devices.is_empty()) {
+            words.extend(["--device".to_owned(), device.id.to_string()]);
+        }
+        words.extend(
+            options.settings.iter().flat_map(|setting| ["--set".to_owned(), setting.to_string()]),
+        );
+        shlex::Quoter::new()
+            .allow_nul(true)
+            .join(words.iter().map(String::as_str))
+            .unwrap_or_default()
+    }
+}

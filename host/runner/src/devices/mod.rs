@@ -1,0 +1,167 @@
+//! The devices of this machine, and the choice among them.
+
+mod discovery;
+mod pool;
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use kernjob_job::{DeviceValues, Problem};
+use kernjob_opencl::DeviceInfo;
+
+pub use discovery::Discovery;
+use discovery::DriverFailure;
+pub(crate) use pool::{BUILD_LIMIT, Lease};
+use pool::{Driver, Pool};
+
+const INSTALL: &str = "install one. PoCL runs kernels on the CPU:\n  \
+    Debian, Ubuntu  sudo apt-get install pocl-opencl-icd\n  \
+    Fedora          sudo dnf install pocl ocl-icd\n  \
+    Arch            sudo pacman -S pocl ocl-icd";
+
+/// A device, with the workers that have it open.
+pub struct Device {
+    /// The number that `--device` takes.
+    pub id: usize,
+    /// Its properties.
+    pub info: DeviceInfo,
+    pub(crate) values: DeviceValues,
+    driver: Arc<Driver>,
+    pool: Pool,
+}
+
+impl Device {
+    /// GPU before CPU, then more compute units; a simulator last.
+    fn rank(&self) -> impl Ord {
+        let kind = ["gpu", "accelerator", "cpu"].iter().position(|kind| *kind == self.info.kind());
+        (
+            self.info.is_simulator(),
+            kind.unwrap_or(usize::MAX),
+            Reverse(self.info.device.number("max_compute_units")),
+            self.id,
+        )
+    }
+
+    fn is_selected_by(&self, selector: &str) -> bool {
+        let selector = selector.to_lowercase();
+        match selector.as_str() {
+            "default" | "all" => !self.info.is_simulator(),
+            "gpu" | "cpu" | "accelerator" => {
+                !self.info.is_simulator() && self.info.kind() == selector
+            }
+            // Everyone calls the Portable Computing Language by the name in its version.
+            _ => [
+                self.info.name(),
+                self.info.platform_name(),
+                self.info.platform.text("version_text").split(' ').nth(2).unwrap_or_default(),
+            ]
+            .iter()
+            .any(|name| name.to_lowercase().contains(&selector)),
+        }
+    }
+}
+
+/// Every device, in a stable order.
+pub struct Devices {
+    list: Vec<Device>,
+    failures: Vec<DriverFailure>,
+}
+
+impl Devices {
+    /// The devices that any of `selectors` matches, by id; all of them if there is no selector.
+    pub fn matching_any(&self, selectors: &[String]) -> Result<Vec<&Device>, Problem> {
+        self.require_any()?;
+        let matched = selectors
+            .iter()
+            .map(|selector| self.matching(selector))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat();
+        Ok(self
+            .list
+            .iter()
+            .filter(|device| {
+                selectors.is_empty() || matched.iter().any(|matched| matched.id == device.id)
+            })
+            .collect())
+    }
+
+    fn require_any(&self) -> Result<(), Problem> {
+        if self.list.is_empty() {
+            Err(Problem::new("no OpenCL driver offers a device").help(INSTALL))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The drivers that failed.
+    pub fn warnings(&self) -> Vec<Problem> {
+        self.failures.iter().map(|failure| Problem::new(&failure.message)).collect()
+    }
+
+    /// For each run of a case that `selectors` ask for, the devices that may take it, best first.
+    pub fn select(&self, selectors: &[String]) -> Result<Vec<Vec<&Device>>, Problem> {
+        self.require_any()?;
+        if selectors.is_empty() {
+            return self.by_default().map(|candidates| vec![candidates]);
+        }
+        let mut targets: Vec<Vec<&Device>> = Vec::new();
+        for selector in selectors {
+            let candidates = self.matching(selector)?;
+            let size = if selector.eq_ignore_ascii_case("all") { 1 } else { candidates.len() };
+            for target in candidates.chunks(size) {
+                if targets.iter().all(|known| known[0].id != target[0].id) {
+                    targets.push(target.to_vec());
+                }
+            }
+        }
+        Ok(targets)
+    }
+
+    fn by_default(&self) -> Result<Vec<&Device>, Problem> {
+        let candidates = self.matching("default")?;
+        if self.failures.iter().any(|failure| failure.is_installed)
+            && candidates[0].info.kind() != "gpu"
+        {
+            let problem = Problem::new("a driver failed, and it may be the one for the GPU");
+            return Err(problem
+                .help("repair it, or choose another device yourself, as with `--device cpu`"));
+        }
+        Ok(candidates)
+    }
+
+    fn matching(&self, selector: &str) -> Result<Vec<&Device>, Problem> {
+        // A short number is an id even where none has it, or `--device 1` would pick an "H100".
+        let mut candidates: Vec<_> = match selector.parse::<usize>() {
+            Ok(id) if selector.len() <= 2 => self.list.get(id).into_iter().collect(),
+            _ => self
+                .list
+                .iter()
+                .filter(|device| !selector.is_empty() && device.is_selected_by(selector))
+                .collect(),
+        };
+        candidates.sort_by_key(|device| device.rank());
+        if candidates.is_empty() {
+            let line = |device: &Device| {
+                format!(
+                    "\n  {}  {}  {} ({})",
+                    device.id,
+                    device.info.kind(),
+                    device.info.name(),
+                    device.info.platform_name()
+                )
+            };
+            let known: String = self.list.iter().map(line).collect();
+            return Err(Problem::new(format!("`--device {selector}` matches no device"))
+                .help(format!("this machine has{known}")));
+        }
+        Ok(candidates)
+    }
+
+    /// Ends every worker without waiting for it.
+    pub fn dismiss(self) {
+        for device in self.list {
+            device.pool.dismiss();
+            device.driver.dismiss();
+        }
+    }
+}

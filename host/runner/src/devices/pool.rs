@@ -1,0 +1,159 @@
+//! The long-lived workers of a device.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::thread::ThreadId;
+use std::time::{Duration, Instant};
+
+use kernjob_job::Problem;
+use kernjob_opencl::protocol::Listing;
+use kernjob_opencl::{Worker, WorkerError};
+
+use super::Device;
+use super::discovery::LISTING_LIMIT;
+use crate::programs::Shelf;
+
+/// How long a compiler may take.
+pub(crate) const BUILD_LIMIT: Duration = Duration::from_mins(10);
+
+/// About what starting a worker costs. Once cases have waited this long in all, another one pays.
+const WORTH_A_WORKER: Duration = Duration::from_millis(60);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics under a pool's lock")
+}
+
+/// How to start workers that see a set of devices.
+pub(super) struct Driver {
+    program: PathBuf,
+    environment: Vec<(OsString, OsString)>,
+    /// The process that listed the devices, until it becomes the first worker.
+    lister: Mutex<Option<(Worker, Listing)>>,
+}
+
+impl Driver {
+    pub(super) fn new(
+        program: &Path,
+        environment: Vec<(OsString, OsString)>,
+        worker: Worker,
+        listing: Listing,
+    ) -> Self {
+        Self {
+            program: program.to_owned(),
+            environment,
+            lister: Mutex::new(Some((worker, listing))),
+        }
+    }
+
+    fn open(&self, device: &Device) -> Result<Worker, WorkerError> {
+        let lister = lock(&self.lister).take();
+        let (mut worker, listing) = match lister {
+            Some(lister) => lister,
+            None => {
+                let mut worker = Worker::spawn(&self.program, &self.environment)?;
+                let listing = worker.listing(LISTING_LIMIT)?;
+                (worker, listing)
+            }
+        };
+        let position =
+            listing.devices.iter().position(|info| info.identity() == device.info.identity());
+        worker.set_deadline(Instant::now() + LISTING_LIMIT);
+        worker.open(
+            position
+                .ok_or_else(|| WorkerError::Died("the driver no longer lists it".to_owned()))?,
+        )?;
+        worker.finish()?;
+        worker.take_output();
+        Ok(worker)
+    }
+
+    pub(super) fn dismiss(&self) {
+        lock(&self.lister).take().into_iter().for_each(|(worker, _)| worker.dismiss());
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pool {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// With the thread that used each last, which is likely to want the same programs again.
+    idle: Vec<(ThreadId, Worker, Shelf)>,
+    /// Workers that are idle, leased or starting.
+    count: usize,
+    waited: Duration,
+}
+
+impl Pool {
+    pub(super) fn dismiss(&self) {
+        lock(&self.state).idle.drain(..).for_each(|(_, worker, _)| worker.dismiss());
+    }
+}
+
+/// A worker that one case has to itself. Unless it is [given back](Self::give_back), it is ended.
+pub(crate) struct Lease<'a> {
+    pub worker: Worker,
+    pub shelf: Shelf,
+    /// False from the first command of a run until all that it made is freed.
+    pub is_clean: bool,
+    seat: Seat<'a>,
+}
+
+/// A place among the pool's workers.
+struct Seat<'a>(&'a Pool);
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.state).count -= 1;
+        self.0.changed.notify_one();
+    }
+}
+
+impl Device {
+    /// Waits for a worker. A CPU gets more as they are wanted; a GPU keeps one context.
+    pub(crate) fn lease(&self) -> Result<Lease<'_>, Problem> {
+        let (pool, thread) = (&self.pool, std::thread::current().id());
+        let may_grow = self.info.kind() == "cpu" || self.info.is_simulator();
+        let mut state = lock(&pool.state);
+        while state.idle.is_empty()
+            && state.count > 0
+            && !(may_grow && state.waited >= WORTH_A_WORKER)
+        {
+            let started = Instant::now();
+            state = pool
+                .changed
+                .wait_timeout(state, WORTH_A_WORKER)
+                .expect("nothing panics under a pool's lock")
+                .0;
+            state.waited += started.elapsed();
+        }
+        if !state.idle.is_empty() {
+            let position = state.idle.iter().position(|(user, ..)| *user == thread).unwrap_or(0);
+            let (_, worker, shelf) = state.idle.swap_remove(position);
+            return Ok(Lease { worker, shelf, is_clean: true, seat: Seat(pool) });
+        }
+        (state.count, state.waited) = (state.count + 1, Duration::ZERO);
+        drop(state);
+        let seat = Seat(pool);
+        let worker = self
+            .driver
+            .open(self)
+            .map_err(|error| Problem::new(format!("cannot open {}: {error}", self.info.name())))?;
+        Ok(Lease { worker, shelf: Shelf::default(), is_clean: true, seat })
+    }
+}
+
+impl Lease<'_> {
+    /// Returns a healthy worker for the next case of the thread `user`, or of any other.
+    pub(crate) fn give_back(self, user: ThreadId) {
+        let Self { worker, shelf, seat, .. } = self;
+        let pool = seat.0;
+        std::mem::forget(seat);
+        lock(&pool.state).idle.push((user, worker, shelf));
+        pool.changed.notify_one();
+    }
+}

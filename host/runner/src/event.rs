@@ -1,0 +1,167 @@
+//! The one stream of events that every report is made from.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use kernjob_job::{Excerpt, Problem};
+
+use crate::{Explanation, FailureKind, Signature};
+
+/// Something that happened in a run. Events come from several threads.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// The cases are known. Each will end in one [`Event::Finished`] or [`Event::Abandoned`].
+    Started {
+        /// How many there are, counted once for each device asked for.
+        cases: usize,
+    },
+    /// A case has moved on.
+    Progress(CaseId, Stage),
+    /// A case's programs have these kernels.
+    Described(Vec<Signature>),
+    /// A case's launches are bound.
+    Explained(CaseId, Explanation),
+    /// A case has its verdict.
+    Finished(Box<CaseReport>),
+    /// A case ended without one, for a reason that another event gave.
+    Abandoned(CaseId),
+    /// A job or the command line has a mistake.
+    Invalid(Problem),
+    /// The machine cannot do what is asked.
+    Unavailable(Problem),
+    /// Something that changes no verdict.
+    Warning(Problem),
+}
+
+/// Which case is meant.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CaseId {
+    /// Its position in the run.
+    pub index: usize,
+    /// Its job file.
+    pub job: PathBuf,
+    /// Its name in the job.
+    pub name: String,
+}
+
+/// `path/to/saxpy.job.toml[n=64]`, which is what `--filter` searches.
+impl fmt::Display for CaseId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]", self.job.display(), self.name)
+    }
+}
+
+/// What a case is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Waiting for memory or a worker.
+    Waiting,
+    /// Building programs.
+    Building,
+    /// Making inputs and running steps.
+    Running,
+    /// In its outermost loop, with this many rounds done out of that many.
+    Looping(usize, usize),
+    /// Judging results.
+    Checking,
+    /// Writing outputs.
+    Saving,
+}
+
+/// A verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Every check held.
+    Passed,
+    /// It has failures.
+    Failed,
+    /// No device could run it.
+    Skipped,
+    /// It failed as `[[xfail]]` expects.
+    Xfailed,
+}
+
+/// All that is known of a case that has ended.
+#[derive(Clone, Debug)]
+pub struct CaseReport {
+    /// Which case.
+    pub id: CaseId,
+    /// The name of its device, if it got one.
+    pub device: Option<String>,
+    /// The verdict.
+    pub status: Status,
+    /// What went wrong, expected or not.
+    pub failures: Vec<Failure>,
+    /// Why it was skipped, or expected to fail.
+    pub reason: Option<String>,
+    /// Whether it ran steps with no check on their results.
+    pub unchecked: bool,
+    /// What deserves a look but changes no verdict.
+    pub warnings: Vec<Problem>,
+    /// What its verifiers measured.
+    pub figures: Vec<Figure>,
+    /// What its kernels and plugins printed.
+    pub output: String,
+    /// The files that it saved.
+    pub saved: Vec<PathBuf>,
+    /// For a failed case, the command that runs it alone.
+    pub rerun: Option<String>,
+    /// How long it took.
+    pub time: Duration,
+}
+
+/// One reason why a case failed.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// Its kind.
+    pub kind: FailureKind,
+    /// One line that says what is wrong.
+    pub message: String,
+    /// Places in the job or in a kernel, each with what is wrong there.
+    pub places: Vec<(Excerpt, String)>,
+    /// Further lines of evidence.
+    pub details: Vec<String>,
+    /// What to try.
+    pub help: Option<String>,
+    /// The indices of the first offending elements.
+    pub indices: Vec<Vec<usize>>,
+    /// The arrays left for inspection.
+    pub files: Vec<PathBuf>,
+}
+
+impl Failure {
+    pub(crate) fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            places: vec![],
+            details: vec![],
+            help: None,
+            indices: vec![],
+            files: vec![],
+        }
+    }
+
+    #[must_use]
+    pub(crate) fn at(mut self, place: Excerpt, label: impl Into<String>) -> Self {
+        self.places.push((place, label.into()));
+        self
+    }
+
+    #[must_use]
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}
+
+/// A named measurement from a verifier.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Figure {
+    /// The check's name, or else its buffer.
+    pub check: String,
+    /// What was measured.
+    pub name: String,
+    /// The value.
+    pub value: f64,
+}

@@ -1,0 +1,131 @@
+//! Says what a lost worker means for the case that it was running.
+
+use kernjob_job::Problem;
+use kernjob_opencl::WorkerError;
+use kernjob_opencl::protocol::{Activity, Fault};
+
+use super::Execution;
+use super::launcher::{Instance, Launcher};
+use super::memory::Memory;
+use crate::stop::Stop;
+use crate::{Failure, FailureKind};
+
+pub(super) fn explain(
+    error: &WorkerError,
+    launcher: &Launcher<'_>,
+    memory: &Memory<'_, '_>,
+    execution: &Execution<'_, '_>,
+) -> Stop {
+    let files = &execution.plan.names.case.job.files;
+    if let WorkerError::Driver(fault) = error {
+        if fault.is_out_of_memory() {
+            let message =
+                format!("{} ran out of memory: {fault}", execution.kernels.programs.device.name());
+            return Problem::new(message)
+                .help("use smaller buffers, or stop other programs on the device")
+                .into();
+        }
+        match fault.during {
+            Activity::Launching(id) => {
+                // NVIDIA reports a fault of an earlier kernel at the next launch.
+                let instance = launcher.instances.iter().find(|instance| instance.id == id);
+                if let Some(stop) =
+                    instance.and_then(|instance| refused_launch(fault, instance, execution))
+                {
+                    return stop;
+                }
+            }
+            Activity::Allocating(id) => {
+                let mut allocations =
+                    memory.slots.iter().filter_map(|slot| slot.allocation.as_ref());
+                return match allocations
+                    .find(|allocation| allocation.root == id || allocation.object == id)
+                    .map(|allocation| allocation.buffer)
+                {
+                    Some(buffer) => match buffer.image.filter(|_| fault.is_unsupported_format()) {
+                        Some(format) => Stop::Skipped(format!(
+                            "the device has no {format} images like `{}`",
+                            buffer.name
+                        )),
+                        None => Failure::new(
+                            FailureKind::Launch,
+                            format!("the driver refused to make `{}`: {fault}", buffer.name),
+                        )
+                        .at(files.excerpt(buffer.span), "")
+                        .into(),
+                    },
+                    None => Failure::new(
+                        FailureKind::Launch,
+                        format!("the driver refused to make a sub-buffer or a sampler: {fault}"),
+                    )
+                    .into(),
+                };
+            }
+            Activity::Opening | Activity::Running => {}
+        }
+    }
+    let latest = launcher.instances.iter().map(|instance| instance.launched_at).max();
+    let suspects: Vec<_> = launcher
+        .instances
+        .iter()
+        .filter(|instance| Some(instance.launched_at) == latest && instance.range.is_some())
+        .collect();
+    let names: Vec<_> = suspects
+        .iter()
+        .map(|instance| format!("`{}`", instance.binding.found.kernel.name))
+        .collect();
+    let names = if names.is_empty() { "the steps".to_owned() } else { names.join(" or ") };
+    let failure = match error {
+        WorkerError::TimedOut => {
+            let message = format!("{names} did not finish within the timeout of {}", humantime::format_duration(execution.plan.timeout));
+            Failure::new(FailureKind::Timeout, message).help("look for a loop that never ends, or a barrier that not every work-item reaches; or raise `timeout`")
+        }
+        _ => Failure::new(FailureKind::Crash, format!("the driver crashed in {names}: {error}"))
+            .help("the usual cause is a read or a write far outside a buffer: check the kernel's indices and pointers"),
+    };
+    suspects
+        .iter()
+        .fold(failure, |failure, instance| {
+            failure.at(files.excerpt(instance.binding.launch.kernel.span), "was running")
+        })
+        .into()
+}
+
+/// Nothing if the fault is more likely that of a kernel before.
+fn refused_launch(
+    fault: &Fault,
+    instance: &Instance<'_>,
+    execution: &Execution<'_, '_>,
+) -> Option<Stop> {
+    let (kernel, launch) = (instance.binding.found.kernel, instance.binding.launch);
+    let files = &execution.plan.names.case.job.files;
+    let failure = Failure::new(
+        FailureKind::Launch,
+        format!("the driver refused to launch `{}`: {fault}", kernel.name),
+    );
+    if let Some((global, local)) =
+        instance.range.as_ref().and_then(|range| Some((&range.global, range.local.as_ref()?)))
+    {
+        if global.iter().zip(local).any(|(global, local)| global % local != 0) {
+            let failure = failure.at(
+                files.excerpt(launch.global.span),
+                format!("{global:?} is not a multiple of the work-group {local:?}"),
+            );
+            return Some(
+                failure
+                    .help("write `round_up(n, local)`, and have the kernel check `if (i < n)`")
+                    .into(),
+            );
+        }
+        // NVIDIA understates this limit, so it counts only once a launch is refused.
+        let (size, most) = (local.iter().product::<usize>(), kernel.work_group_size);
+        if size > most && instance.is_first_of_its_size {
+            return Some(Stop::Skipped(format!(
+                "the work-group size is {size}, past the work_group_size of {most} that `{}` has on this device",
+                kernel.name
+            )));
+        }
+    }
+    (instance.is_first_of_its_size || !fault.is_device_lost())
+        .then(|| failure.at(files.excerpt(launch.kernel.span), "").into())
+}

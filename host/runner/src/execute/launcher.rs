@@ -1,0 +1,168 @@
+//! Launches kernels, sending only the arguments that changed.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use kernjob_job::Frame;
+use kernjob_opencl::protocol::{Argument, Id, NdRange, Request, Sampler};
+
+use super::memory::Memory;
+use super::queue::Queue;
+use crate::bind::{Binding, Bound, Kernels, limits};
+use crate::stop::Result;
+
+/// A kernel object in the worker. Each binding has its own, which keeps its arguments.
+pub(super) struct Instance<'a> {
+    pub id: Id,
+    pub binding: Rc<Binding<'a>>,
+    arguments: Vec<Option<Argument>>,
+    /// The slots that it has been handed.
+    pub slots: Vec<usize>,
+    /// The work-items of its last launch.
+    pub range: Option<NdRange>,
+    /// The work-group sizes that it has been launched with.
+    group_sizes: Vec<Option<Vec<usize>>>,
+    /// Whether it is being launched, on an idle device, with a work-group size that is new to it.
+    pub is_first_of_its_size: bool,
+    /// The number of waits before its last launch.
+    pub launched_at: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Launcher<'a> {
+    pub instances: Vec<Instance<'a>>,
+    positions: HashMap<*const Binding<'a>, usize>,
+    samplers: HashMap<Sampler, Id>,
+    /// How many launches there have been.
+    pub count: usize,
+}
+
+impl<'a> Launcher<'a> {
+    pub(super) fn launch(
+        &mut self,
+        binding: &Rc<Binding<'a>>,
+        frame: &Frame<'_>,
+        kernels: &Kernels<'_, '_>,
+        memory: &RefCell<Memory<'_, '_>>,
+        queue: &Queue<'_, '_>,
+    ) -> Result<()> {
+        let position = self.instance(binding, queue)?;
+        // Expressions may read results, so all are evaluated before any buffer is lent.
+        let range = binding.range(frame, kernels)?;
+        let values = binding
+            .arguments
+            .iter()
+            .map(|argument| argument.value(frame, kernels))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut local_bytes = binding.found.kernel.local_mem_size;
+        for (index, value) in values.iter().enumerate() {
+            let instance = &mut self.instances[position];
+            let value = match &**value {
+                Bound::Bytes(_, bytes) if matches!(&instance.arguments[index], Some(Argument::Bytes(sent)) if sent == bytes) => {
+                    continue;
+                }
+                Bound::Bytes(_, bytes) => Argument::Bytes(bytes.clone().into()),
+                Bound::Null => Argument::Null,
+                &Bound::Local(bytes) => {
+                    local_bytes = local_bytes.saturating_add(bytes);
+                    Argument::Local(bytes)
+                }
+                &Bound::Sampler(sampler) => {
+                    Argument::Object(sampler_id(&mut self.samplers, sampler, queue)?)
+                }
+                Bound::Buffer(buffer, bytes) => {
+                    let (slot, id) = memory.borrow_mut().lend(*buffer, bytes.as_ref())?;
+                    if !instance.slots.contains(&slot) {
+                        instance.slots.push(slot);
+                    }
+                    Argument::Object(id)
+                }
+            };
+            if instance.arguments[index].as_ref() != Some(&value) {
+                instance.arguments[index] = Some(value.clone());
+                queue.send(&Request::Argument {
+                    kernel: instance.id,
+                    index: index as u32,
+                    value,
+                })?;
+            }
+        }
+        self.count += 1;
+        self.instances[position].enqueue(&range, local_bytes, kernels, queue)
+    }
+
+    fn instance(&mut self, binding: &Rc<Binding<'a>>, queue: &Queue<'_, '_>) -> Result<usize> {
+        let position = *self.positions.entry(Rc::as_ptr(binding)).or_insert(self.instances.len());
+        if position == self.instances.len() {
+            let (id, arguments) = (queue.new_id(), vec![None; binding.arguments.len()]);
+            self.instances.push(Instance {
+                id,
+                binding: binding.clone(),
+                arguments,
+                slots: vec![],
+                range: None,
+                group_sizes: vec![],
+                is_first_of_its_size: false,
+                launched_at: 0,
+            });
+            queue.send(&Request::Kernel {
+                id,
+                program: binding.found.program_id,
+                name: binding.found.kernel.name.clone(),
+            })?;
+        }
+        Ok(position)
+    }
+}
+
+impl Instance<'_> {
+    fn enqueue(
+        &mut self,
+        range: &NdRange,
+        local_bytes: usize,
+        kernels: &Kernels<'_, '_>,
+        queue: &Queue<'_, '_>,
+    ) -> Result<()> {
+        let (kernel, device) = (self.id, kernels.programs.device);
+        if local_bytes > 0 {
+            limits::within(local_bytes, "local_mem_size", device, || {
+                format!("the local memory of `{}` in bytes", self.binding.found.kernel.name)
+            })?;
+        }
+        if self.range.as_ref() != Some(range) {
+            self.range = Some(range.clone());
+        }
+        if self.group_sizes.contains(&range.local) {
+            queue.enqueue(&Request::Launch { kernel, range: range.clone() })?;
+            self.launched_at = queue.waits.get();
+            return Ok(());
+        }
+        // The first launch with a size goes alone, so that a refusal is known to be about it.
+        self.group_sizes.push(range.local.clone());
+        queue.excused(|| {
+            (self.is_first_of_its_size, self.launched_at) = (true, queue.waits.get());
+            let start = Request::Start {
+                kernel,
+                range: range.clone(),
+                until_running: device.compiles_at_launch(),
+            };
+            queue.with(|worker| worker.send(&start).and_then(|()| worker.receive()))
+        })?;
+        self.is_first_of_its_size = false;
+        queue.note_unfinished();
+        Ok(())
+    }
+}
+
+fn sampler_id(
+    samplers: &mut HashMap<Sampler, Id>,
+    sampler: Sampler,
+    queue: &Queue<'_, '_>,
+) -> Result<Id> {
+    if let Some(&id) = samplers.get(&sampler) {
+        return Ok(id);
+    }
+    let id = *samplers.entry(sampler).or_insert(queue.new_id());
+    queue.send(&Request::Sampler { id, sampler }).map(|()| id)
+}

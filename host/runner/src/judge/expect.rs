@@ -1,0 +1,87 @@
+//! `expect`: a comparison with a reference.
+
+use std::time::Instant;
+
+use kernjob_array::Array;
+use kernjob_array::compare::{Tally, Tolerance};
+use kernjob_expr::{Evaluator, Scope, Span};
+use kernjob_job::{Frame, Problem, Recipe};
+use rayon::prelude::*;
+
+use super::{Findings, Judge, Mismatch, Subject};
+use crate::stop::Result;
+
+impl Judge<'_> {
+    pub(super) fn expect(
+        &self,
+        position: usize,
+        subject: &Subject,
+        reference: &Recipe,
+        span: Span,
+        frame: &Frame<'_>,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let tolerance = &self.plan.checks[position].tolerance;
+        let (actual, label) = (subject.selected()?, &subject.label);
+        let (tally, made) = match reference.formula() {
+            Some(formula) => (
+                in_pieces(
+                    &formula.bind(frame, Instant::now() + frame.time_limit())?,
+                    &actual,
+                    tolerance,
+                )?,
+                None,
+            ),
+            None => {
+                let expected = reference.make(frame)?;
+                (Tally::of_arrays(&actual, &expected, tolerance), Some(expected))
+            }
+        };
+        if tally.is_vacuous(tolerance) {
+            let warning = Problem::new(format!(
+                "this tolerance is so wide that `{label}` would pass if it were all zeros"
+            ));
+            findings.warnings.push(Problem {
+                excerpt: Some(self.place(span)),
+                ..warning.help("narrow it, or use larger inputs")
+            });
+        }
+        if !tally.passes(tolerance) {
+            let expected = made.map_or_else(|| reference.make(frame), Ok)?;
+            let mut failure = Mismatch {
+                label,
+                region: &subject.region,
+                actual: &actual,
+                expected: &expected,
+                tolerance,
+            }
+            .failure(tally);
+            self.leave(
+                position,
+                subject,
+                &[("actual", &actual), ("expected", &expected)],
+                &mut failure,
+            );
+            findings.failures.push(failure.at(self.place(span), ""));
+        }
+        Ok(())
+    }
+}
+
+/// Compares with a formula while each piece of it is in the cache. The whole is never stored.
+fn in_pieces(formula: &Evaluator<'_>, actual: &Array, tolerance: &Tolerance) -> Result<Tally> {
+    let (scalar, piece_len) = (actual.scalar(), formula.piece_len());
+    let compare = |scratch: &mut Vec<u64>, (index, actual): (usize, &[u8])| {
+        let expected = &mut bytemuck::cast_slice_mut(scratch)[..actual.len()];
+        formula.fill(index * piece_len, expected)?;
+        Ok(Tally::of(scalar, actual, expected, tolerance))
+    };
+    let pieces = actual.bytes().par_chunks(piece_len * scalar.size()).enumerate();
+    let tally: kernjob_expr::Result<_> =
+        pieces.map_init(|| vec![0; piece_len.min(actual.len())], compare).reduce(
+            || Ok(Tally::default()),
+            // The earliest error wins, so that the message is the same on any number of cores.
+            |earlier, later| Ok(earlier?.merge(later?)),
+        );
+    Ok(tally?)
+}

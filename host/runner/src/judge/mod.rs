@@ -1,0 +1,124 @@
+//! Gives the verdict on a case's results. It sees host arrays, and never the device.
+
+mod evidence;
+mod expect;
+mod mismatch;
+mod unwritten;
+mod verify;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use kernjob_array::{Array, Region};
+use kernjob_job::{Check, Excerpt, Frame, Method, Plan, Problem, Target};
+
+pub(crate) use mismatch::Mismatch;
+pub(crate) use unwritten::Unwritten;
+
+use crate::execute::{Moment, Observation};
+use crate::stop::Result;
+use crate::{Failure, Figure};
+
+/// What the checks found.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub failures: Vec<Failure>,
+    pub warnings: Vec<Problem>,
+    pub figures: Vec<Figure>,
+}
+
+/// Judges the checks of one case.
+pub(crate) struct Judge<'a> {
+    pub plan: &'a Plan<'a>,
+    pub observation: &'a Observation,
+    /// The folder that takes the arrays of failed checks.
+    pub evidence: PathBuf,
+}
+
+/// One leaf of a check's result, and the part of it that is checked.
+pub(crate) struct Subject {
+    /// How the job names it.
+    pub label: String,
+    pub array: Arc<Array>,
+    pub region: Region,
+}
+
+impl Subject {
+    /// The checked elements.
+    fn selected(&self) -> Result<Arc<Array>> {
+        if self.region.is_whole() {
+            return Ok(self.array.clone());
+        }
+        Ok(Arc::new(
+            self.array.select(&self.region).map_err(|error| Problem::new(error.to_string()))?,
+        ))
+    }
+}
+
+impl Observation {
+    fn moment(&self, check: &Check<'_>) -> &Moment {
+        &self.moments[&check.after.map(|after| after.value.clone())]
+    }
+
+    /// The leaves that `check` looks at.
+    fn subjects(
+        &self,
+        check: &Check<'_>,
+        target: &Target,
+        plan: &Plan<'_>,
+    ) -> Result<Vec<Subject>> {
+        let buffer = plan.names.buffer_named(&check.part.name.buffer, check.span)?;
+        let arrays = &self.moment(check).0[&buffer.index].leaves[check.part.name.leaf..];
+        let subject = |(leaf, array): (&kernjob_array::Leaf, &Arc<Array>)| Subject {
+            label: leaf.name_in(&target.label),
+            array: array.clone(),
+            region: target.region(&leaf.shape_in(&target.shape)),
+        };
+        Ok(target.element.leaves().iter().zip(arrays).map(subject).collect())
+    }
+}
+
+impl Judge<'_> {
+    /// Judges the check at `position`.
+    pub(crate) fn check(&self, position: usize, findings: &mut Findings) -> Result<()> {
+        let check = &self.plan.checks[position];
+        let frame = Frame::running(&self.plan.names, &[], self.observation.moment(check));
+        let target = check.target(&frame)?;
+        let subjects = self.observation.subjects(check, &target, self.plan)?;
+        let before = findings.failures.len();
+        match check.method {
+            Method::Expect(source) => {
+                for (subject, reference) in
+                    subjects.iter().zip(check.references(source, &target, &frame)?)
+                {
+                    self.expect(position, subject, &reference, source.span(), &frame, findings)?;
+                }
+            }
+            Method::Verify(call) => self.verify(
+                position,
+                &subjects[0],
+                &check.verifier(call, &target, &frame)?,
+                &frame,
+                findings,
+            )?,
+        }
+        let context = [
+            check.name.as_ref().map(|name| format!("check `{name}`")),
+            check.after.map(|after| format!("after `{}`", after.value)),
+        ];
+        let context = context.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        for failure in findings.failures[before..].iter_mut().filter(|_| !context.is_empty()) {
+            failure.message += &format!(" ({context})");
+        }
+        Ok(())
+    }
+
+    fn place(&self, span: kernjob_expr::Span) -> Excerpt {
+        self.plan.names.case.job.files.excerpt(span)
+    }
+}
+
+/// An element as a formula would name it: `z[3, 4]`.
+fn element_name(label: &str, index: &[usize]) -> String {
+    format!("{label}{index:?}")
+}

@@ -1,0 +1,180 @@
+//! Finds the checked and saved elements that nothing wrote.
+//!
+//! An element that holds the poison may have been given that very value. Another run with another
+//! poison tells the two apart.
+
+use kernjob_array::{Array, Element, Region, with_native};
+use kernjob_expr::Span;
+use kernjob_job::{Frame, Plan};
+use rayon::prelude::*;
+
+use super::element_name;
+use crate::execute::{Observation, poison};
+use crate::stop::Result;
+use crate::{Failure, FailureKind};
+
+/// The elements of one leaf that have held the poison in every run so far.
+struct Suspects<'a> {
+    /// The check that looks at them, unless they are only saved.
+    check: Option<usize>,
+    span: Span,
+    after: Option<&'a str>,
+    buffer: usize,
+    leaf: usize,
+    label: String,
+    region: Region,
+    /// One bit for each position in the region.
+    bits: Vec<u64>,
+}
+
+pub(crate) struct Unwritten<'a> {
+    plan: &'a Plan<'a>,
+    suspects: Vec<Suspects<'a>>,
+}
+
+impl<'a> Unwritten<'a> {
+    /// The suspects after the first run.
+    pub(crate) fn new(plan: &'a Plan<'a>, observation: &Observation) -> Result<Self> {
+        let mut suspects = Vec::new();
+        for (position, check) in plan.checks.iter().enumerate() {
+            let target =
+                check.target(&Frame::running(&plan.names, &[], observation.moment(check)))?;
+            let buffer = plan.names.buffer_named(&check.part.name.buffer, check.span)?.index;
+            let after = check.after.map(|after| after.value.as_str());
+            for (leaf, subject) in
+                (check.part.name.leaf..).zip(observation.subjects(check, &target, plan)?)
+            {
+                let (label, region) = (subject.label, subject.region);
+                suspects.push(Suspects {
+                    check: Some(position),
+                    span: check.span,
+                    after,
+                    buffer,
+                    leaf,
+                    label,
+                    region,
+                    bits: Vec::new(),
+                });
+            }
+        }
+        for buffer in plan.buffers().filter(|buffer| buffer.save.is_some()) {
+            for (leaf, layout) in buffer.element.leaves().iter().enumerate() {
+                let (label, region) =
+                    (layout.name_in(&buffer.name), Region::whole(&layout.shape_in(&buffer.shape)));
+                suspects.push(Suspects {
+                    check: None,
+                    span: buffer.span,
+                    after: None,
+                    buffer: buffer.index,
+                    leaf,
+                    label,
+                    region,
+                    bits: Vec::new(),
+                });
+            }
+        }
+        let mut unwritten = Self { plan, suspects };
+        unwritten.narrow(observation, 0);
+        Ok(unwritten)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.suspects.is_empty()
+    }
+
+    /// Clears the elements that do not hold the poison of `attempt`, and tells whether any were.
+    pub(crate) fn narrow(&mut self, observation: &Observation, attempt: usize) -> bool {
+        let mut has_changed = false;
+        for position in 0..self.suspects.len() {
+            let (earlier, [suspects, ..]) = self.suspects.split_at_mut(position) else { break };
+            let seen = &observation.moments[&suspects.after.map(str::to_owned)].0[&suspects.buffer];
+            let element: &Element = &self.plan.buffer(suspects.buffer).element;
+            let mut bits = match earlier.iter().find(|twin| twin.covers_same(suspects)) {
+                Some(twin) => twin.bits.clone(),
+                None if seen.was_poisoned => poisoned(
+                    &seen.leaves[suspects.leaf],
+                    &suspects.region,
+                    poison(element, attempt),
+                ),
+                None => Vec::new(),
+            };
+            bits.iter_mut().zip(&suspects.bits).for_each(|(now, before)| *now &= before);
+            has_changed |= bits != suspects.bits;
+            suspects.bits = bits;
+        }
+        self.suspects.retain(|suspects| suspects.bits.iter().any(|&word| word != 0));
+        has_changed
+    }
+
+    /// Whether the check at `position` looks at an unwritten element.
+    pub(crate) fn spoils(&self, position: usize) -> bool {
+        self.suspects.iter().any(|suspects| suspects.check == Some(position))
+    }
+
+    pub(crate) fn failures(&self) -> Vec<Failure> {
+        let is_first = |&(position, suspects): &(usize, &Suspects<'_>)| {
+            !self.suspects[..position].iter().any(|twin| twin.covers_same(suspects))
+        };
+        self.suspects
+            .iter()
+            .enumerate()
+            .filter(is_first)
+            .map(|(_, suspects)| suspects.failure(self.plan))
+            .collect()
+    }
+}
+
+impl Suspects<'_> {
+    fn covers_same(&self, other: &Self) -> bool {
+        (self.after, self.buffer, self.leaf, &self.region)
+            == (other.after, other.buffer, other.leaf, &other.region)
+    }
+
+    fn failure(&self, plan: &Plan<'_>) -> Failure {
+        let count: usize = self.bits.iter().map(|word| word.count_ones() as usize).sum();
+        let mut positions = (0..self.region.count())
+            .filter(|position| self.bits[position / 64] >> (position % 64) & 1 == 1);
+        let first = positions.next().unwrap_or_default();
+        let last = positions.next_back().unwrap_or(first);
+        let name = |position| element_name(&self.label, &self.region.index(position));
+        let which = match (count, last - first + 1 == count) {
+            (1, _) => name(first),
+            (_, true) => format!("{} to {}", name(first), name(last)),
+            (_, false) => format!("the first is {} and the last {}", name(first), name(last)),
+        };
+        let message = format!(
+            "nothing wrote {count} of {} elements of `{}`: {which}",
+            self.region.count(),
+            self.label
+        );
+        let (role, narrowing) = if self.check.is_some() {
+            ("is checked here", ", or check a `slice`")
+        } else {
+            ("is saved", "")
+        };
+        let mut failure = Failure::new(FailureKind::Unwritten, message)
+            .at(plan.names.case.job.files.excerpt(self.span), role);
+        failure.indices.push(self.region.index(first));
+        failure.help(format!("`global` may be too small, or the kernel returns early; if that is meant, give the buffer an `init`{narrowing}"))
+    }
+}
+
+/// One bit for each element of `region` that has `byte` throughout; empty if none does.
+fn poisoned(array: &Array, region: &Region, byte: u8) -> Vec<u64> {
+    const PIECE: usize = 1 << 16;
+    fn holds<const N: usize>(bytes: &[u8], byte: u8) -> impl Iterator<Item = bool> {
+        bytes.as_chunks::<N>().0.iter().map(move |scalar| *scalar == [byte; N])
+    }
+    with_native!(array.scalar(), T => {
+        const SIZE: usize = size_of::<T>();
+        let runs = |start: usize, len: usize| {
+            region.runs(start..region.count().min(start + len)).map(|run| holds::<SIZE>(&array.bytes()[run.start * SIZE..run.end * SIZE], byte))
+        };
+        let has_any = |start| runs(start, PIECE).any(|run| run.fold(false, |any, holds| any | holds));
+        if !(0..region.count()).into_par_iter().step_by(PIECE).any(has_any) {
+            return Vec::new();
+        }
+        let word = |start| runs(start, 64).flatten().enumerate().fold(0, |word, (bit, holds)| word | u64::from(holds) << bit);
+        (0..region.count()).into_par_iter().step_by(64).with_min_len(PIECE / 64).map(word).collect()
+    })
+}

@@ -1,0 +1,221 @@
+//! Builds a case's programs, from the worker's own shelf or the cache where it can.
+
+mod headers;
+mod log;
+mod probe;
+mod request;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use kernjob_cache::{Cache, Key};
+use kernjob_job::{Files, Problem, Program};
+use kernjob_opencl::protocol::{Built, Code, Id, Reply, Request};
+use kernjob_opencl::{DeviceInfo, WorkerError};
+use serde_bytes::ByteBuf;
+
+pub(crate) use probe::element_for_code;
+pub(crate) use probe::type_code;
+use request::Order;
+
+use crate::devices::{BUILD_LIMIT, Lease};
+use crate::stop::Result;
+use crate::{Failure, FailureKind};
+
+/// How many programs a worker keeps between cases.
+const SHELF_SIZE: usize = 16;
+
+/// What a worker has built, least recently used first.
+#[derive(Default)]
+pub(crate) struct Shelf {
+    programs: Vec<Loaded>,
+    answers: HashMap<Key, Vec<u64>>,
+}
+
+/// A program in a worker.
+#[derive(Clone)]
+pub(crate) struct Loaded {
+    pub id: Id,
+    pub built: Arc<Built>,
+    /// Absent where its inputs cannot all be known.
+    key: Option<Key>,
+    /// Whether the cache still lacks it.
+    is_new: bool,
+}
+
+/// The programs of one case on one device.
+#[derive(Clone, Copy)]
+pub(crate) struct Programs<'a> {
+    pub all: &'a [Program],
+    pub device: &'a DeviceInfo,
+    pub cache: &'a Cache,
+    pub files: &'a Files,
+}
+
+impl Programs<'_> {
+    /// Builds every program that is no library, and gives each with its position.
+    pub(crate) fn build(&self, lease: &mut Lease<'_>) -> Result<Vec<(usize, Loaded)>> {
+        let wanted = (0..self.all.len()).filter(|&index| !self.all[index].is_library);
+        wanted.map(|index| Ok((index, self.build_one(index, lease)?))).collect()
+    }
+
+    fn build_one(&self, index: usize, lease: &mut Lease<'_>) -> Result<Loaded> {
+        let program = &self.all[index];
+        self.check_supported(program)?;
+        let order = Order::new(self.all, index, self.device);
+        let shelved = lease.shelf.programs.iter().position(|loaded| {
+            loaded.key.is_some() && loaded.key == order.key && !loaded.built.has_state
+        });
+        let loaded = match shelved {
+            Some(position) => lease.shelf.programs.remove(position),
+            None => self
+                .load(order, index, lease)
+                .map_err(|error| self.lost(program, &error, lease))??,
+        };
+        lease.shelf.programs.push(loaded.clone());
+        Ok(loaded)
+    }
+
+    fn check_supported(&self, program: &Program) -> Result<()> {
+        let takes_spirv = || {
+            self.device
+                .device
+                .list("il_version")
+                .iter()
+                .any(|il| il.to_string().starts_with("SPIR-V"))
+        };
+        if matches!(program.code, kernjob_job::Code::Spirv(_)) && !takes_spirv() {
+            return Err(crate::stop::Stop::Skipped(
+                "the device takes no SPIR-V (il_version)".to_owned(),
+            ));
+        }
+        Ok(())
+    }
+
+    fn load(
+        &self,
+        order: Order,
+        index: usize,
+        lease: &mut Lease<'_>,
+    ) -> Result<Result<Loaded, Failure>, WorkerError> {
+        let key = order.key;
+        if let Some((built, binary)) = key.and_then(|key| self.cache.load::<(Built, ByteBuf)>(key))
+        {
+            // A binary may not carry the signatures or the log, so those come from the entry.
+            if let Ok((id, _)) = compile(Code::Binary(binary, order.options.clone()), lease)? {
+                return Ok(Ok(Loaded { id, built: Arc::new(built), key, is_new: false }));
+            }
+        }
+        let is_source = matches!(order.code, Code::Source(_) | Code::Spirv(..));
+        let outcome = compile(order.code, lease)?;
+        // A header that changed during the build leaves it unknown what was compiled.
+        let key = key.filter(|&key| Order::new(self.all, index, self.device).key == Some(key));
+        let is_new =
+            is_source && key.is_some() && self.cache.is_enabled() && !self.device.is_simulator();
+        Ok(outcome
+            .map(|(id, built)| Loaded { id, built: Arc::new(built), key, is_new })
+            .map_err(|log| self.failure(index, &log)))
+    }
+
+    fn lost(
+        &self,
+        program: &Program,
+        error: &WorkerError,
+        lease: &mut Lease<'_>,
+    ) -> crate::stop::Stop {
+        lease.is_clean = false;
+        let mut failure = match error {
+            WorkerError::TimedOut => Failure::new(
+                FailureKind::Timeout,
+                format!("building `{}` took more than 10 minutes", program.name),
+            ),
+            _ => Failure::new(
+                FailureKind::Crash,
+                format!("the driver crashed while building `{}`: {error}", program.name),
+            ),
+        };
+        failure.details.extend(
+            String::from_utf8_lossy(&lease.worker.take_output())
+                .lines()
+                .take(20)
+                .map(str::to_owned),
+        );
+        failure.at(self.files.excerpt(program.span), "").into()
+    }
+
+    fn failure(&self, index: usize, log: &str) -> Failure {
+        let program = &self.all[index];
+        let mut failure = Failure::new(
+            FailureKind::Build,
+            format!("the program `{}` did not build", program.name),
+        );
+        let (errors, rest) = log::parse(log, "error", &request::source_files(self.all, index));
+        failure.details = rest;
+        match errors.first() {
+            Some((_, first)) => failure.message += &format!(": {first}"),
+            None => failure.places.push((self.files.excerpt(program.span), String::new())),
+        }
+        failure.places.extend(errors);
+        failure
+    }
+
+    /// The compiler's warnings about a program that built.
+    pub(crate) fn warnings(&self, index: usize, loaded: &Loaded) -> Vec<Problem> {
+        let (warnings, _) =
+            log::parse(&loaded.built.log, "warning", &request::source_files(self.all, index));
+        warnings
+            .into_iter()
+            .map(|(place, message)| Problem { excerpt: Some(place), ..Problem::new(message) })
+            .collect()
+    }
+}
+
+/// The new program and what is known of it, or the compiler's log.
+fn compile(code: Code, lease: &mut Lease<'_>) -> Result<Result<(Id, Built), String>, WorkerError> {
+    let worker = &mut lease.worker;
+    let id = worker.new_id();
+    let deadline = worker.set_deadline(Instant::now() + BUILD_LIMIT);
+    let started = Instant::now();
+    worker.send(&Request::Build { id, code })?;
+    let Reply::Built(outcome) = worker.receive()? else { return Err(worker.garbled()) };
+    worker.set_deadline(deadline + started.elapsed());
+    // Compilers chatter beside their log, which a warm run would not repeat.
+    worker.take_output();
+    Ok(outcome.map(|built| (id, built)))
+}
+
+impl Lease<'_> {
+    /// The binary of a program; empty if the driver gives none.
+    pub(crate) fn binary(&mut self, program: Id) -> Result<Vec<u8>, WorkerError> {
+        self.worker.set_deadline(Instant::now() + BUILD_LIMIT);
+        self.worker.send(&Request::Binary(program))?;
+        self.worker.receive_bytes()
+    }
+
+    /// Whether [`Self::tidy`] has slow work to do: asking for a binary can compile it again.
+    pub(crate) fn has_new_programs(&self) -> bool {
+        self.shelf.programs.iter().any(|loaded| loaded.is_new)
+    }
+
+    /// After a case, caches its new programs and frees those that will not be used again.
+    pub(crate) fn tidy(&mut self, cache: &Cache) -> Result<(), WorkerError> {
+        let programs = std::mem::take(&mut self.shelf.programs);
+        let too_old = programs.len().saturating_sub(SHELF_SIZE);
+        for (position, loaded) in programs.into_iter().enumerate() {
+            if let Some(key) = loaded.key.filter(|_| loaded.is_new) {
+                let binary = self.binary(loaded.id)?;
+                if !binary.is_empty() {
+                    cache.save(key, &(&*loaded.built, ByteBuf::from(binary)));
+                }
+            }
+            if position < too_old || loaded.key.is_none() || loaded.built.has_state {
+                self.worker.send(&Request::Release(loaded.id))?;
+            } else {
+                self.shelf.programs.push(Loaded { is_new: false, ..loaded });
+            }
+        }
+        self.worker.take_output();
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! Hands out work so that the cases of one job, which share their programs, stay on one thread.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+/// Batches of consecutive items. Once every batch is begun, idle threads help with the largest.
+pub(crate) struct Schedule(Mutex<State>);
+
+struct State {
+    waiting: std::vec::IntoIter<Range<usize>>,
+    /// What each thread has left of its batch.
+    begun: Vec<Range<usize>>,
+}
+
+impl Schedule {
+    pub(crate) fn new(batches: Vec<Range<usize>>, threads: usize) -> Self {
+        Self(Mutex::new(State { waiting: batches.into_iter(), begun: vec![0..0; threads] }))
+    }
+
+    /// The next item for `thread`.
+    pub(crate) fn next(&self, thread: usize) -> Option<usize> {
+        let State { waiting, begun } = &mut *self.0.lock().expect("scheduling does not panic");
+        if begun[thread].is_empty() {
+            match waiting.find(|batch| !batch.is_empty()) {
+                Some(batch) => begun[thread] = batch,
+                None => return begun.iter_mut().max_by_key(|batch| batch.len())?.next(),
+            }
+        }
+        begun[thread].next()
+    }
+}
