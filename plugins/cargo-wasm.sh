@@ -4,8 +4,10 @@
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 
+# Left alone, LLVM does not unroll vector loops for Wasm, and neither does Wasmtime.
+flags=$(printf '%s\037%s' -Ctarget-feature=+simd128 -Cllvm-args=-force-vector-interleave=4)
+
 # Panic messages name source files, and must not name folders of the machine that built them.
-flags=-Ctarget-feature=+simd128
 remap() { flags=$(printf '%s\037--remap-path-prefix=%s=%s' "$flags" "$1" "$2"); }
 remap "$root" .
 remap "$(rustc --print sysroot)" rust

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 [ -d "$(rustc --print target-libdir --target wasm32-wasip2)" ] || rustup target add wasm32-wasip2
 
-packages="clang wasi-libc libclang-rt-dev-wasm32 python3-venv"
+packages="clang lld wasi-libc libclang-rt-dev-wasm32 python3-venv"
 # shellcheck disable=SC2086 # The list is split on purpose.
 if ! dpkg -s $packages >/dev/null 2>&1; then
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)

@@ -36,10 +36,11 @@ type Loaded = Result<Arc<dyn Plugin>, PluginError>;
 /// Loads plugins, each once.
 pub struct Sandbox {
     cache: Cache,
-    runtime: OnceLock<Result<Runtime, PluginError>>,
+    /// By whether its code can be timed out.
+    runtimes: Memo<bool, Result<Arc<Runtime>, PluginError>>,
     standard: OnceLock<Loaded>,
     files: Files,
-    compiled: Memo<Digest, Result<Compiled, PluginError>>,
+    compiled: Memo<(Digest, bool), Result<Compiled, PluginError>>,
     plugins: Memo<(Digest, Limits), Loaded>,
 }
 
@@ -48,7 +49,7 @@ impl Sandbox {
     pub fn new(cache: Cache) -> Self {
         Self {
             cache,
-            runtime: OnceLock::new(),
+            runtimes: Memo::default(),
             standard: OnceLock::new(),
             files: Files::default(),
             compiled: Memo::default(),
@@ -58,9 +59,11 @@ impl Sandbox {
 
     fn plugin(&self, source: &Source, limits: Limits) -> Loaded {
         self.plugins.get((source.sha256, limits), || {
-            let runtime = self.runtime.get_or_init(Runtime::new).as_ref().map_err(Clone::clone)?;
-            let compiled =
-                self.compiled.get(source.sha256, || runtime.compile(source, &self.cache))?;
+            let timed = limits.timeout != Duration::MAX;
+            let runtime = self.runtimes.get(timed, || Runtime::new(timed).map(Arc::new))?;
+            let compiled = self
+                .compiled
+                .get((source.sha256, timed), || runtime.compile(source, &self.cache))?;
             Ok(Arc::new(WasmPlugin::new(compiled, limits)?))
         })
     }

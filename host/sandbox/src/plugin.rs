@@ -70,6 +70,17 @@ impl WasmPlugin {
         })
     }
 
+    fn timed<T>(&self, call: &Call<'_>, run: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = run();
+        tracing::debug!(
+            "{} took {} ns",
+            self.functions[call.function].name,
+            started.elapsed().as_nanos()
+        );
+        result
+    }
+
     /// How a plugin sees `array`, and how many of its elements make a piece.
     fn prepare(&self, call: &Call<'_>, array: &Array) -> Result<(wit::Array, usize), PluginError> {
         let wanted = Output { scalar: Some(array.scalar()), shape: Some(array.shape().to_vec()) };
@@ -82,18 +93,8 @@ impl WasmPlugin {
         };
         Ok((wit::Array::new(call.arguments.len(), array.scalar(), array.shape()), piece))
     }
-}
 
-impl Plugin for WasmPlugin {
-    fn functions(&self) -> &[Function] {
-        &self.functions
-    }
-
-    fn describe(&self, call: &Call<'_>, wanted: &Output) -> Result<Output, PluginError> {
-        settle(self.description(call, wanted)?.output.into(), wanted)
-    }
-
-    fn produce(&self, call: &Call<'_>, output: &mut Array) -> Result<(), PluginError> {
+    fn fill(&self, call: &Call<'_>, output: &mut Array) -> Result<(), PluginError> {
         let (array, piece) = self.prepare(call, output)?;
         let (setting, call) = (self.setting_of(call, None), call.into());
         let (scalar, piece_bytes) = (output.scalar(), piece * output.scalar().size());
@@ -116,7 +117,7 @@ impl Plugin for WasmPlugin {
         Ok(())
     }
 
-    fn verify(&self, call: &Call<'_>, actual: &Array) -> Result<Verdict, PluginError> {
+    fn judge(&self, call: &Call<'_>, actual: &Array) -> Result<Verdict, PluginError> {
         let (array, piece) = self.prepare(call, actual)?;
         let (setting, call, len) = (self.setting_of(call, Some(actual)), call.into(), actual.len());
         let mut instance = Instance::new(&setting);
@@ -137,6 +138,24 @@ impl Plugin for WasmPlugin {
         let verdict = instance
             .run(len, None, |guest, store| guest.call_conclude(store, &call, &array, &merged))?;
         Ok(verdict.checked(len)?.into())
+    }
+}
+
+impl Plugin for WasmPlugin {
+    fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    fn describe(&self, call: &Call<'_>, wanted: &Output) -> Result<Output, PluginError> {
+        settle(self.description(call, wanted)?.output.into(), wanted)
+    }
+
+    fn produce(&self, call: &Call<'_>, output: &mut Array) -> Result<(), PluginError> {
+        self.timed(call, || self.fill(call, output))
+    }
+
+    fn verify(&self, call: &Call<'_>, actual: &Array) -> Result<Verdict, PluginError> {
+        self.timed(call, || self.judge(call, actual))
     }
 }
 

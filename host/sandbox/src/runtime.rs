@@ -24,17 +24,18 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    pub(crate) fn new() -> Result<Self, PluginError> {
-        Self::start()
+    /// `timed` code watches the clock in every loop, which slows tight ones down.
+    pub(crate) fn new(timed: bool) -> Result<Self, PluginError> {
+        Self::start(timed)
             .map_err(|error| PluginError::Failed(format!("cannot start the sandbox: {error:#}")))
     }
 
-    fn start() -> wasmtime::Result<Self> {
+    fn start(timed: bool) -> wasmtime::Result<Self> {
         let mut config = Config::new();
         config
             .cranelift_nan_canonicalization(true)
             .relaxed_simd_deterministic(true)
-            .epoch_interruption(true)
+            .epoch_interruption(timed)
             .max_wasm_stack(limits::STACK)
             // No backtrace is shown, and their tables are slow to load.
             .wasm_backtrace_max_frames(None)
@@ -45,13 +46,15 @@ impl Runtime {
         wasi::link(&mut linker)?;
         transfer::link(&mut linker)?;
 
-        let engine = engine.weak();
-        thread::Builder::new().name("plugin-clock".to_owned()).spawn(move || {
-            while let Some(engine) = engine.upgrade() {
-                engine.increment_epoch();
-                thread::sleep(TICK);
-            }
-        })?;
+        if timed {
+            let engine = engine.weak();
+            thread::Builder::new().name("plugin-clock".to_owned()).spawn(move || {
+                while let Some(engine) = engine.upgrade() {
+                    engine.increment_epoch();
+                    thread::sleep(TICK);
+                }
+            })?;
+        }
         Ok(Self { linker })
     }
 

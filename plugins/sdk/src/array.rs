@@ -9,6 +9,9 @@ use crate::{Element, Error, Result, Scalar, Verdict};
 /// A good number of elements for a piece of quick work.
 pub const PIECE: u64 = 1 << 16;
 
+/// The figure by which the pieces ask for the run that concludes them.
+pub(crate) const UNCONCLUDED: &str = "(unconcluded)";
+
 /// Cuts `range` into parts that fit in the processor's cache.
 pub fn chunks(range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     const CHUNK: u64 = 1 << 13;
@@ -78,13 +81,11 @@ impl Array {
         verdict: Verdict,
         last_word: impl FnOnce(Verdict) -> Result<Verdict>,
     ) -> Result<Verdict> {
-        let mut whole = match &self.merged {
-            None if self.piece != (0..self.len()) => return Ok(verdict),
-            None => last_word(verdict)?,
-            Some(merged) => last_word(merged.clone())?,
-        };
-        whole.concluded = true;
-        Ok(whole)
+        match &self.merged {
+            Some(merged) => last_word(merged.clone()),
+            None if self.piece == (0..self.len()) => last_word(verdict),
+            None => Ok(verdict.figure(UNCONCLUDED, 1.0)),
+        }
     }
 
     /// Judges each element on its own, on all cores. `explain` tells what is wrong with the first

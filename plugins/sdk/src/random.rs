@@ -83,16 +83,20 @@ impl Random {
                 (u64x2_extmul_low_u32x4(x, factor), u64x2_extmul_high_u32x4(x, factor));
             (u32x4_shuffle::<1, 3, 5, 7>(low, high), u32x4_mul(x, factor))
         };
+        // If the optimiser knew that the lanes are equal, it would multiply all 64 bits of them.
+        // SAFETY: the pointer comes from a reference.
+        let opaque = |pair: &[v128; 2]| unsafe { std::ptr::read_volatile(pair) };
         let zip = |x, y| [u32x4_shuffle::<0, 4, 1, 5>(x, y), u32x4_shuffle::<2, 6, 3, 7>(x, y)];
         let keys: [_; ROUNDS as usize] =
             from_fn(|round| self.round_key(round as u32).map(|key| u32x4_splat(key)));
-        // The optimiser would turn a known factor into a slower 64-bit multiplication.
-        let factors = std::hint::black_box(MULTIPLIERS).map(|factor| u32x4_splat(factor));
+        let factors = MULTIPLIERS.map(|factor| u32x4_splat(factor));
         for (counter, group) in (first..).step_by(4).zip(groups) {
+            let factors = opaque(&factors);
             let low = v128_or(u32x4_splat(counter as u32), u32x4(0, 1, 2, 3));
             let counters =
                 [low, u32x4_splat((counter >> 32) as u32), u32x4_splat(0), u32x4_splat(0)];
             let [a, b, c, d] = keys.iter().fold(counters, |[a, b, c, d], key| {
+                let key = opaque(key);
                 let (first, second) = (multiply(a, factors[0]), multiply(c, factors[1]));
                 [
                     v128_xor(second.0, v128_xor(b, key[0])),

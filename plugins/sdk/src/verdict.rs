@@ -29,7 +29,6 @@ pub struct Verdict {
     pub offenders: u64,
     /// Named measurements, reported whether or not the array passed.
     pub figures: Vec<(String, f64, Merge)>,
-    pub(crate) concluded: bool,
 }
 
 impl Verdict {
@@ -40,14 +39,12 @@ impl Verdict {
 
     /// The array is wrong.
     pub fn fail(message: impl Into<String>) -> Self {
-        let (indices, figures) = (Vec::new(), Vec::new());
         Self {
             passed: false,
             message: message.into(),
-            indices,
+            indices: Vec::new(),
             offenders: 0,
-            figures,
-            concluded: false,
+            figures: Vec::new(),
         }
     }
 

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use self::bindings::kernjob::plugin::{host, types as wit};
+use crate::array::UNCONCLUDED;
 use crate::function::{Body, Call, Function, Kind, Parameter, Value};
 use crate::{Array, Error, Merge, Number, Output, Result, Scalar, Verdict};
 
@@ -86,11 +87,12 @@ impl bindings::exports::kernjob::plugin::guest::Guest for Exports {
     }
 
     fn conclude(call: wit::Call, actual: wit::Array, merged: wit::Verdict) -> Answer<wit::Verdict> {
-        let verdict = judge(
-            call,
-            &Array { piece: 0..0, merged: Some((&merged).into()), ..array(actual, true) },
-        )?;
-        Ok(if verdict.concluded { verdict.into() } else { merged })
+        let mut merged = Verdict::from(merged);
+        if merged.take_figure(UNCONCLUDED).is_nan() {
+            return Ok(merged.into());
+        }
+        judge(call, &Array { piece: 0..0, merged: Some(merged), ..array(actual, true) })
+            .map(Into::into)
     }
 }
 
@@ -170,7 +172,7 @@ fn declare(function: &Function) -> wit::Function {
 }
 
 impl From<Verdict> for wit::Verdict {
-    fn from(Verdict { passed, message, indices, offenders, figures, .. }: Verdict) -> Self {
+    fn from(Verdict { passed, message, indices, offenders, figures }: Verdict) -> Self {
         let figures = figures.into_iter().map(|(name, value, merge)| wit::Figure {
             name,
             value,
@@ -180,12 +182,12 @@ impl From<Verdict> for wit::Verdict {
     }
 }
 
-impl From<&wit::Verdict> for Verdict {
-    fn from(verdict: &wit::Verdict) -> Self {
-        let wit::Verdict { passed, message, indices, offenders, figures } = verdict.clone();
+impl From<wit::Verdict> for Verdict {
+    fn from(verdict: wit::Verdict) -> Self {
+        let wit::Verdict { passed, message, indices, offenders, figures } = verdict;
         let figures =
             figures.into_iter().map(|figure| (figure.name, figure.value, figure.merge.into()));
-        Self { passed, message, indices, offenders, figures: figures.collect(), concluded: false }
+        Self { passed, message, indices, offenders, figures: figures.collect() }
     }
 }
 

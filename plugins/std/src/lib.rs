@@ -27,6 +27,7 @@ mod verify {
     pub(crate) mod distance;
     pub(crate) mod elements;
     pub(crate) mod permutation_of;
+    mod sizes;
 }
 
 kernjob_sdk::export!(

@@ -1,6 +1,8 @@
 //! Verifiers that measure how far a whole array is from a reference.
 
-use kernjob_sdk::{Array, Merge, PIECE, Result, Scalar, Verdict, chunks, refuse, verifier};
+use kernjob_sdk::{Array, Merge, PIECE, Result, Scalar, Verdict, refuse, verifier};
+
+use super::sizes::Sizes;
 
 /// Passes if the 2-norm of the difference from `reference` is at most `max` times the reference's.
 ///
@@ -54,16 +56,6 @@ fn require(verdict: &mut Verdict, condition: bool, otherwise: String) {
     }
 }
 
-#[derive(Default)]
-struct Sizes {
-    /// The root of the mean square of the differences.
-    error: f64,
-    /// The same for the reference's elements.
-    signal: f64,
-    /// The greatest magnitude in the reference.
-    greatest: f64,
-}
-
 fn measure(
     actual: &Array,
     reference: &Array,
@@ -77,40 +69,8 @@ fn measure(
             reference.shape()
         );
     }
-    let (mut verdict, mut sizes) = (Verdict::pass(), Sizes::default());
-    let mean = 1.0 / (actual.len() as f64).sqrt();
-    for chunk in chunks(actual.split(PIECE)?) {
-        let (mut values, mut expected) =
-            (actual.read::<f64>(chunk.clone())?, reference.read::<f64>(chunk.clone())?);
-        let [error, signal, greatest] = sum_squares(&values, &expected);
-        // Squares of the other types can neither overflow nor vanish.
-        let is_small = |sum: f64| {
-            sum < 1e-250 && [actual.scalar(), reference.scalar()].contains(&Scalar::Double)
-        };
-        let (error, signal, greatest) =
-            if (error + signal).is_finite() && !is_small(error) && !is_small(signal) {
-                (error.sqrt() * mean, signal.sqrt() * mean, greatest)
-            } else {
-                for (index, (value, expected)) in
-                    chunk.zip(values.iter_mut().zip(expected.iter_mut()))
-                {
-                    if value.is_finite() && expected.is_finite() {
-                        *value -= *expected;
-                        continue;
-                    }
-                    if !(value == expected || value.is_nan() && expected.is_nan()) {
-                        verdict.blame(index, || {
-                            format!("{value:?} stands where the reference has {expected:?}")
-                        });
-                    }
-                    (*value, *expected) = (0.0, 0.0);
-                }
-                (scaled_norm(&values, mean), scaled_norm(&expected, mean), greatest_of(&expected))
-            };
-        sizes.error = libm::hypot(sizes.error, error);
-        sizes.signal = libm::hypot(sizes.signal, signal);
-        sizes.greatest = sizes.greatest.max(greatest);
-    }
+    let mut verdict = Verdict::pass();
+    let sizes = Sizes::of(actual, reference, actual.split(PIECE)?, &mut verdict)?;
     let verdict = verdict
         .merged_figure("error", sizes.error, Merge::Norm)
         .merged_figure("signal", sizes.signal, Merge::Norm)
@@ -120,44 +80,4 @@ fn measure(
             ["error", "signal", "greatest"].map(|name| whole.take_figure(name));
         Ok(decide(whole, Sizes { error, signal, greatest }))
     })
-}
-
-/// The sums of the squared differences and of the squared `expected`, and its greatest magnitude.
-fn sum_squares(values: &[f64], expected: &[f64]) -> [f64; 3] {
-    // Separate sums for neighbouring elements let the loop use vector instructions.
-    const LANES: usize = 4;
-    let [mut errors, mut signals, mut greatest] = [[0.0; LANES]; 3];
-    let mut add = |values: &[f64; LANES], expected: &[f64; LANES]| {
-        for lane in 0..LANES {
-            let (difference, size) = (values[lane] - expected[lane], expected[lane].abs());
-            errors[lane] += difference * difference;
-            signals[lane] += size * size;
-            greatest[lane] = if greatest[lane] < size { size } else { greatest[lane] };
-        }
-    };
-    let ((values, last_values), (expected, last_expected)) =
-        (values.as_chunks(), expected.as_chunks());
-    values.iter().zip(expected).for_each(|(values, expected)| add(values, expected));
-    let pad = |rest: &[f64]| std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(0.0));
-    add(&pad(last_values), &pad(last_expected));
-    [errors.iter().sum(), signals.iter().sum(), greatest_of(&greatest)]
-}
-
-fn greatest_of(values: &[f64]) -> f64 {
-    values
-        .iter()
-        .fold(0.0, |greatest, value| if greatest < value.abs() { value.abs() } else { greatest })
-}
-
-/// The 2-norm times `factor`, for values whose squares may be out of range.
-fn scaled_norm(values: &[f64], factor: f64) -> f64 {
-    let scale = greatest_of(values);
-    if scale == 0.0 || scale.is_infinite() {
-        return scale;
-    }
-    let norm = values.iter().map(|value| (value / scale) * (value / scale)).sum::<f64>().sqrt()
-        * factor
-        * scale;
-    // A difference, however small, must not pass for none.
-    norm.max(f64::from_bits(1))
 }

@@ -9,13 +9,14 @@ use crate::format::{Format, is_nan};
 /// Passes if no element is NaN or infinite.
 #[verifier]
 pub(crate) fn finite(actual: &Array) -> Result<Verdict> {
-    let Some(format) = Format::of(actual.scalar()) else {
-        refuse!(
-            "every {} is finite, so this would check nothing; use within(min, max)",
-            actual.scalar()
-        );
-    };
-    between(actual, [-format.max(), format.max()].map(Number::Float), &|| "finite".to_owned())
+    let explain = |value: f64| format!("{value} is not finite");
+    match actual.scalar() {
+        Scalar::Double => actual.each(|value: f64| value.abs() <= f64::MAX, explain),
+        Scalar::Half | Scalar::Float => actual.each(f32::is_finite, |value| explain(value.into())),
+        scalar => {
+            refuse!("every {scalar} is finite, so this would check nothing; use within(min, max)")
+        }
+    }
 }
 
 /// Passes if every element is from `min` to `max`, both included. NaN never is.
@@ -48,17 +49,9 @@ pub(crate) fn within(actual: &Array, min: Number, max: Number) -> Result<Verdict
         }),
     };
     let Some(bounds) = bounds else { refuse!("no {scalar} is from {min} to {max}") };
-    between(actual, bounds, &|| format!("from {min} to {max}"))
-}
-
-fn between(
-    actual: &Array,
-    [min, max]: [Number; 2],
-    wanted: &dyn Fn() -> String,
-) -> Result<Verdict> {
-    let explain = |value| format!("{} is not {}", show(value, actual.scalar()), wanted());
-    with_element!(actual.scalar(), T => {
-        let (min, max) = (T::cast(min), T::cast(max));
+    let explain = |value| format!("{} is not from {min} to {max}", show(value, scalar));
+    with_element!(scalar, T => {
+        let [min, max] = bounds.map(T::cast);
         actual.each(|value: T| (min <= value) & (value <= max), |value| explain(value.widen()))
     })
 }
