@@ -1,0 +1,7 @@
+kernel void saxpy(uint n, float a, global const float *x, global const float *y, global float *z)
+{
+    size_t i = get_global_id(0);
+    // The launch is rounded up to whole work-groups, so the last few items have no element.
+    if (i < n)
+        z[i] = a * x[i] + y[i];
+}
