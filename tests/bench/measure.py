@@ -1,0 +1,98 @@
+"""Runs the contenders of a row in alternation, for wall time and peak memory."""
+
+import contextlib
+import ctypes
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+PR_SET_CHILD_SUBREAPER = 36
+CACHE_VARIABLES = ["KERNJOB_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME"]
+
+
+@dataclass
+class Contender:
+    """One way to do a row's work, and what was measured of it."""
+
+    name: str
+    #: None where it is not installed.
+    command: list[str] | None
+    #: A pattern that the output of a successful run holds, `proofs` times.
+    proof: str
+    proofs: int = 1
+    #: Of the contenders that share a name, the table shows the fastest.
+    variant: str = ""
+    failed: bool = False
+    seconds: list[float] = field(default_factory=list)
+    #: How long its other processes worked on after the command had returned.
+    lingering_seconds: list[float] = field(default_factory=list)
+    peak_bytes: int = 0
+
+    @property
+    def median(self) -> float | None:
+        return statistics.median(self.seconds) if self.seconds and not self.failed else None
+
+
+def measure(contenders: list[Contender], folder: Path, environment: dict[str, str], runs: int, cold: bool) -> None:
+    """Fills in each contender's figures. A run that fails voids them all."""
+    # Workers that outlive their parent become our children, so that they can be counted and waited for.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    caches = folder / "caches"
+    environment = environment | {name: str(caches / name) for name in CACHE_VARIABLES}
+    for purpose in ([] if cold else ["warm-up"]) + ["memory"] + ["time"] * runs:
+        for contender in contenders:
+            if contender.command is None or contender.failed:
+                continue
+            if cold and caches.exists():
+                shutil.rmtree(caches)
+            for name in CACHE_VARIABLES:
+                (caches / name).mkdir(parents=True, exist_ok=True)
+            log = folder / "output.log"
+            log.write_text("")
+            with log.open("a") as out:
+                start = time.perf_counter()
+                process = subprocess.Popen(
+                    contender.command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=out
+                )
+                if purpose == "memory":
+                    contender.peak_bytes = peak_memory()
+                status = process.wait()
+                end = time.perf_counter()
+            wait_for_orphans()
+            if purpose == "time":
+                contender.seconds.append(end - start)
+                contender.lingering_seconds.append(time.perf_counter() - end)
+            output = log.read_text(errors="replace")
+            if status != 0 or len(re.findall(contender.proof, output)) != contender.proofs:
+                contender.failed = True
+                print(f"{contender.name} failed, with exit code {status}:\n{output[-3000:]}", file=sys.stderr)
+
+
+def peak_memory() -> int:
+    """Samples all our descendants until they end. PSS counts a page that they share once."""
+    peak = 0
+    while True:
+        sizes = []
+        for process in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if process.status() != psutil.STATUS_ZOMBIE:
+                    sizes.append(process.memory_full_info().pss)
+        if not sizes:
+            return peak
+        peak = max(peak, sum(sizes))
+        time.sleep(0.002)
+
+
+def wait_for_orphans() -> None:
+    """Keeps one run's leftover work out of the next run's time."""
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()

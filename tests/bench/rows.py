@@ -1,0 +1,109 @@
+"""The rows of the benchmark. To add one, write a function that returns a Row and name it in ROWS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import small_jobs
+from machine import Machine
+from measure import Contender
+
+WORK = Path(__file__).resolve().parent / "work"
+LARGE = 64_000_003
+ROUNDS = 100_000
+TENTH = "kernjob, a tenth of the size"
+
+
+@dataclass
+class Row:
+    """One piece of work. The first contender is kernjob, and targets name the others."""
+
+    title: str
+    contenders: list[Contender]
+    #: Targets: how many times faster than a peer kernjob is to be, at least.
+    faster: dict[str, float] = field(default_factory=dict)
+    #: Targets: how many times a peer's time kernjob may take, at most.
+    within: dict[str, float] = field(default_factory=dict)
+    #: Targets: how many times a peer's memory kernjob may take, at most.
+    memory: dict[str, float] = field(default_factory=lambda: {"PyOpenCL": 1, "pytest": 1})
+    most_seconds: float | None = None
+    #: Whether all caches are emptied before each run.
+    cold: bool = False
+
+
+def small(machine: Machine, folder: Path) -> Row:
+    kernels = small_jobs.write(folder / "jobs", 1)
+    peers = [machine.piglit(kernels), machine.pyopencl("scale", kernels[0]), machine.c_host("scale", kernels)]
+    return Row("One small job, warm", [machine.kernjob("jobs"), *peers], faster={"piglit": 2})
+
+
+def suite(machine: Machine, folder: Path) -> Row:
+    kernels = small_jobs.write(folder / "jobs", 100)
+    peers = [machine.piglit(kernels), *machine.pytest(100), machine.c_host("scale", kernels)]
+    return Row("100 small jobs, warm", [machine.kernjob("jobs", cases=100), *peers], faster={"pytest": 10})
+
+
+def cold(machine: Machine, folder: Path) -> Row:
+    kernels = small_jobs.write(folder / "jobs", 40)
+    contenders = [machine.kernjob("jobs", cases=40), machine.piglit(kernels), *machine.pytest(40)]
+    return Row("40 small jobs, all caches empty", contenders, faster={"piglit": 2, "pytest": 1}, cold=True)
+
+
+def large(machine: Machine, _folder: Path) -> Row:
+    ours = machine.kernjob(WORK / "saxpy.job.toml", f"--set=n={LARGE}")
+    peer = machine.pyopencl("saxpy", WORK / "saxpy.cl", LARGE)
+    target = 3 if "gpu" in machine.device["device"]["type"] else 2
+    return Row("Generate 2 × 64M floats, launch, verify", [ours, peer], faster={"PyOpenCL": target})
+
+
+def loop(work: str, title: str, machine: Machine, folder: Path) -> Row:
+    # The C host saves its binary beside the source.
+    source = folder / "loop.cl"
+    source.write_text((WORK / "loop.cl").read_text())
+    ours = machine.kernjob(WORK / f"{work}.job.toml", f"--set=rounds={ROUNDS}")
+    peers = [machine.pyopencl(work, source, ROUNDS), machine.c_host(work, [source], ROUNDS)]
+    return Row(f"{ROUNDS:,} launches, {title}", [ours, *peers], within={"C": 1.1})
+
+
+def product(reference: str, most_seconds: float, machine: Machine, _folder: Path) -> Row:
+    ours = machine.kernjob(WORK / "product.job.toml", "--filter", reference)
+    peer = machine.pyopencl("product", WORK / "product.cl", 1024)
+    return Row(f"A 1024³ product as reference, by {reference}", [ours, peer], most_seconds=most_seconds)
+
+
+def growth(title: str, whole: Contender, tenth: Contender) -> Row:
+    return Row(f"Growth: {title}", [whole, tenth], within={TENTH: 10}, memory={TENTH: 10})
+
+
+def large_growth(machine: Machine, _folder: Path) -> Row:
+    job = partial(machine.kernjob, WORK / "saxpy.job.toml")
+    return growth("64M floats", job(f"--set=n={LARGE}"), job(f"--set=n={LARGE // 10}", name=TENTH))
+
+
+def suite_growth(machine: Machine, folder: Path) -> Row:
+    small_jobs.write(folder / "whole", 1000)
+    small_jobs.write(folder / "tenth", 100)
+    whole, tenth = machine.kernjob("whole", cases=1000), machine.kernjob("tenth", cases=100, name=TENTH)
+    return growth("1,000 small jobs, warm", whole, tenth)
+
+
+def loop_growth(machine: Machine, _folder: Path) -> Row:
+    job = partial(machine.kernjob, WORK / "accumulate.job.toml")
+    whole, tenth = job(f"--set=rounds={10 * ROUNDS}"), job(f"--set=rounds={ROUNDS}", name=TENTH)
+    return growth(f"{10 * ROUNDS:,} launches", whole, tenth)
+
+
+ROWS: dict[str, Callable[[Machine, Path], Row]] = {
+    "small": small,
+    "suite": suite,
+    "cold": cold,
+    "large": large,
+    "loop": partial(loop, "count", "fixed arguments"),
+    "loop-swap": partial(loop, "accumulate", "a loop variable and a swap"),
+    "formula": partial(product, "formula", 3),
+    "matmul": partial(product, "matmul", 1.5),
+    "large-growth": large_growth,
+    "suite-growth": suite_growth,
+    "loop-growth": loop_growth,
+}

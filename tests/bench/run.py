@@ -1,0 +1,62 @@
+"""Times kernjob beside its peers on the same work, and prints a Markdown table.
+
+Exits with 1 if any run failed. A missed target shows in the table alone.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from machine import Machine
+from measure import measure
+from rows import ROWS
+from table import table
+
+
+def parse_arguments() -> argparse.Namespace:
+    built = Path(__file__).resolve().parents[2] / "target/release/kernjob"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernjob", type=Path, default=built, metavar="PATH", help="default: the release build")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="default: cpu")
+    parser.add_argument("--only", default=",".join(ROWS), metavar="ROW,...", help=f"some of: {', '.join(ROWS)}")
+    parser.add_argument("--runs", type=int, default=5, metavar="N", help="timed runs of each program; default: 5")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write every run's figures")
+    arguments = parser.parse_args()
+    arguments.only = list(dict.fromkeys(arguments.only.split(",")))
+    if unknown := [name for name in arguments.only if name not in ROWS]:
+        parser.error(f"no row is called `{unknown[0]}`; the rows are {', '.join(ROWS)}")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    if not arguments.kernjob.is_file():
+        parser.error(f"{arguments.kernjob} does not exist; run `cargo build --release`, or give --kernjob")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    rows = {}
+    with tempfile.TemporaryDirectory(prefix="kernjob-bench-") as scratch:
+        machine = Machine(arguments.kernjob, arguments.device, Path(scratch))
+        description = machine.describe()
+        for name in arguments.only:
+            print(f"measuring {name}", file=sys.stderr)
+            folder = Path(scratch, name)
+            folder.mkdir()
+            row = rows[name] = ROWS[name](machine, folder)
+            measure(row.contenders, folder, machine.environment, arguments.runs, row.cold)
+            # Written after each row, so that an interrupted benchmark keeps what it has.
+            if arguments.json:
+                figures = {"machine": description, "rows": {key: asdict(done) for key, done in rows.items()}}
+                arguments.json.write_text(json.dumps(figures, indent=2) + "\n")
+    print(table(list(rows.values())))
+    print(f"\nWall times are medians of {arguments.runs}; memory is the peak PSS of all processes, in another run.\n")
+    for key, value in description.items():
+        print(f"- {key}: {value}")
+    return int(any(contender.failed for row in rows.values() for contender in row.contenders))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
