@@ -1,9 +1,9 @@
 // Each pixel becomes the weighted sum of the square within `radius` of it.
-kernel void blur(read_only image2d_t picture, sampler_t edges, int radius, constant float *weights,
-                 write_only image2d_t blurred)
+kernel void blur(int width, int height, int radius, constant float *weights,
+                 read_only image2d_t picture, sampler_t edges, write_only image2d_t blurred)
 {
     int2 pixel = (int2)(get_global_id(0), get_global_id(1));
-    if (pixel.x >= get_image_width(blurred) || pixel.y >= get_image_height(blurred))
+    if (pixel.x >= width || pixel.y >= height)
         return;
 
     // The sampler says what lies outside the picture, so reads need no bounds test.

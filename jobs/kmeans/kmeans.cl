@@ -10,8 +10,8 @@ kernel void assign(int n, int k, global const int2 *points, constant int2 *centr
     int2 point = points[i];
     int nearest = 0, least = INT_MAX;
     for (int c = 0; c < k; c++) {
-        int2 apart = point - centres[c];
-        int squared = apart.x * apart.x + apart.y * apart.y;
+        int dx = point.x - centres[c].x, dy = point.y - centres[c].y;
+        int squared = dx * dx + dy * dy;
         if (squared < least) {
             least = squared;
             nearest = c;

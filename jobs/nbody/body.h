@@ -1,10 +1,10 @@
 #ifndef BODY_H
 #define BODY_H
 
-// A float3 takes the room of a float4, so this is 48 bytes and not 28.
+// A float2 is aligned to 8 bytes, so this takes 24 and not 20.
 typedef struct {
-    float3 pos;
-    float3 vel;
+    float2 pos;
+    float2 vel;
     float mass;
 } Body;
 
