@@ -12,7 +12,7 @@ use crate::transfer::Piece;
 use crate::{split, unusable, wit};
 
 /// Bounds the verdicts that wait to be merged, whatever size of piece a plugin asks for.
-const MAX_PIECES: usize = 1 << 18;
+const MAX_PIECES: usize = 1 << 14;
 
 pub(crate) struct WasmPlugin {
     compiled: Compiled,
@@ -65,8 +65,15 @@ impl WasmPlugin {
     ) -> Result<wit::Description, PluginError> {
         let (call, wanted) = (wit::Call { seed: 0, ..call.into() }, wit::Layout::from(wanted));
         self.descriptions.get(format!("{call:?} {wanted:?}"), || {
-            Instance::new(&self.setting())
-                .run(0, None, |guest, store| guest.call_describe(store, &call, &wanted))
+            let description = Instance::new(&self.setting())
+                .run(0, None, |guest, store| guest.call_describe(store, &call, &wanted))?;
+            let shape = Output::from(description.output.clone()).shape.unwrap_or_default();
+            if shape.len() > MAX_RANK || kernjob_array::count(&shape).is_none() {
+                return Err(PluginError::Failed(
+                    "the plugin described an output that cannot exist".to_owned(),
+                ));
+            }
+            Ok(description)
         })
     }
 
@@ -162,9 +169,6 @@ impl Plugin for WasmPlugin {
 /// The output of a call, from what its function `told` and what the job `wanted`.
 fn settle(told: Output, wanted: &Output) -> Result<Output, PluginError> {
     match (&told.shape, &wanted.shape) {
-        (Some(told), _) if told.len() > MAX_RANK || kernjob_array::count(told).is_none() => {
-            Err(PluginError::Failed("the plugin described an output that cannot exist".to_owned()))
-        }
         (Some(told), Some(wanted)) if !regroups(told, wanted) => Err(PluginError::Refused(
             format!("the result has shape {told:?}, but the buffer has {wanted:?}"),
         )),

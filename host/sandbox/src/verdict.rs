@@ -6,6 +6,7 @@ use crate::wit::{self, Merge};
 
 const MAX_INDICES: usize = 16;
 const MAX_FIGURES: usize = 64;
+const MAX_NAME: usize = 64;
 
 impl wit::Verdict {
     /// This verdict on an array of `len` elements, cut to a size that reports can show.
@@ -23,7 +24,10 @@ impl wit::Verdict {
             indices: self.indices.iter().copied().take(MAX_INDICES).collect(),
             offenders,
             figures: figures
-                .map(|figure| wit::Figure { name: wit::printable(&figure.name), ..*figure })
+                .map(|figure| wit::Figure {
+                    name: wit::printable(&figure.name).chars().take(MAX_NAME).collect(),
+                    ..*figure
+                })
                 .collect(),
         })
     }
