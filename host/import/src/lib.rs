@@ -1,1 +1,81 @@
 //! Converts piglit and Oclgrind tests into jobs.
+//!
+//! `piglit` and `oclgrind` each read their format into a `job`, which writes itself as TOML. Both
+//! ask `program` for the kernel's files and signatures, since neither format tells a parameter's
+//! name or address space. No driver is needed.
+
+mod job;
+mod oclgrind;
+mod piglit;
+mod program;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::path::{Path, PathBuf};
+
+use kernjob_expr::Error;
+use kernjob_job::{Excerpt, Problem, read_text};
+
+/// A job with the files that it needs.
+#[derive(Debug)]
+pub struct Imported {
+    /// The text of the job file.
+    pub job: String,
+    /// The kernel and its headers, with paths that are relative to the job and stay below its folder.
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// Whether a test launches a kernel and checks nothing, as in the original.
+    pub is_unchecked: bool,
+}
+
+/// The kinds of file that can be imported.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Kernel,
+    ProgramTest,
+    Simulation,
+}
+
+impl Format {
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "cl" => Some(Self::Kernel),
+            "program_test" => Some(Self::ProgramTest),
+            "sim" => Some(Self::Simulation),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a file that is found in a folder is a test, rather than the kernel of one.
+pub fn is_test(path: &Path) -> bool {
+    match Format::of(path) {
+        // One that cannot be read is reported by `import`.
+        Some(Format::Kernel) => read_text(path).map_or(true, |text| piglit::has_config(&text)),
+        other => other.is_some(),
+    }
+}
+
+/// Converts the test at `path`.
+pub fn import(path: &Path) -> Result<Imported, Problem> {
+    let format = Format::of(path).ok_or_else(|| {
+        Problem::new(format!("cannot import {}", path.display())).help(
+            "import takes piglit's `.cl` and `.program_test` files, and Oclgrind's `.sim` files",
+        )
+    })?;
+    let text = read_text(path)
+        .map_err(|error| Problem::new(format!("cannot read {}: {error}", path.display())))?;
+    let job = match format {
+        Format::Kernel => piglit::from_kernel(path, &text),
+        Format::ProgramTest => piglit::from_program_test(path, &text),
+        Format::Simulation => oclgrind::convert(path, &text),
+    };
+    job.map(job::Job::finish).map_err(|error| match error {
+        Error::Invalid(mistake) => {
+            let range = mistake.span.start..mistake.span.end;
+            let excerpt = Excerpt { path: path.to_owned(), text: text.into(), range };
+            Problem { message: mistake.message, excerpt: Some(excerpt), help: mistake.help }
+        }
+        other => Problem::new(format!("cannot import {}: {other:?}", path.display())),
+    })
+}

@@ -1,0 +1,132 @@
+//! A job on its way to TOML.
+
+mod case;
+pub(crate) mod text;
+mod values;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use kernjob_array::{Element, Struct};
+
+pub(crate) use case::{Case, Range};
+use text::{Keys, list, string, table};
+pub(crate) use values::{Values, cast};
+
+use crate::Imported;
+use crate::program::Program;
+
+pub(crate) struct Job {
+    pub description: String,
+    pub device: Keys,
+    pub program: Program,
+    /// What the program's table has beside its files.
+    pub build: Keys,
+    pub xfail: Vec<Keys>,
+    pub cases: Vec<Case>,
+}
+
+impl Job {
+    pub(crate) fn new(input: &Path, program: Program) -> Self {
+        let name = input.file_name().unwrap_or_default().to_string_lossy();
+        let description = format!("Imported from {name}");
+        Self { description, device: vec![], program, build: vec![], xfail: vec![], cases: vec![] }
+    }
+
+    pub(crate) fn finish(mut self) -> Imported {
+        let is_unchecked = self.cases.iter().any(|case| case.checks.is_empty());
+        let mut text = format!("description = {}\n", string(&self.description));
+        text += &section("[devices.main]", &self.device);
+        text += &section("[programs.main]", &[self.program.keys, self.build].concat());
+        let mut types = BTreeMap::new();
+        for layout in self.cases.iter().flat_map(|case| &case.structs) {
+            declare(layout, &mut types);
+        }
+        text.extend(types.into_values());
+        let mut shared = take_shared(&mut self.cases);
+        shared.xfail.extend(self.xfail);
+        text += &body(&shared, "");
+        make_names_unique(&mut self.cases);
+        for case in self.cases.iter().filter(|case| !case.name.is_empty()) {
+            text += &section("[[cases]]", &[("name", string(&case.name))]);
+            text += &body(case, "cases.");
+        }
+        Imported { job: text, files: self.program.files, is_unchecked }
+    }
+}
+
+/// Nothing, if there are no keys.
+fn section<K: std::fmt::Display>(header: &str, keys: &[(K, String)]) -> String {
+    let lines: String = keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
+    if keys.is_empty() { lines } else { format!("\n{header}\n{lines}") }
+}
+
+fn body(case: &Case, prefix: &str) -> String {
+    let buffers = case.buffers.iter().filter(|(_, keys)| !keys.is_empty());
+    let buffers: Vec<_> = buffers.map(|(name, keys)| (name, table(keys))).collect();
+    let mut text = section(&format!("[{prefix}buffers]"), &buffers);
+    text += &section(&format!("[[{prefix}steps]]"), &case.step);
+    text.extend(case.checks.iter().map(|keys| section(&format!("[[{prefix}checks]]"), keys)));
+    text.extend(case.xfail.iter().map(|keys| section(&format!("[[{prefix}xfail]]"), keys)));
+    text
+}
+
+fn declare(layout: &Struct, types: &mut BTreeMap<String, String>) {
+    let mut fields = Vec::new();
+    for (field, _) in &layout.fields {
+        if let Element::Struct(inner) = &field.element {
+            declare(inner, types);
+        }
+        let dims: String = field.dims.iter().map(|size| format!("[{size}]")).collect();
+        fields.push(string(&format!("{} {}{dims}", field.element, field.name)));
+    }
+    let mut keys = vec![("fields", list(fields))];
+    let unpacked = layout.fields.iter().map(|(field, _)| field.clone()).collect();
+    if Struct::new(&layout.name, unpacked, false).as_ref() != Some(layout) {
+        keys.push(("packed", true.to_string()));
+    }
+    types.insert(layout.name.clone(), section(&format!("[types.{}]", layout.name), &keys));
+}
+
+/// Moves what all `cases` have in common to a case of its own, which lies beneath them in a job.
+fn take_shared(cases: &mut [Case]) -> Case {
+    let mut shared = Case::default();
+    for (name, keys) in cases.first().map(|first| first.buffers.clone()).unwrap_or_default() {
+        let own: Option<Vec<&mut Keys>> = (cases.iter_mut())
+            .map(|case| case.buffers.iter_mut().find(|(own, _)| *own == name).map(|(_, keys)| keys))
+            .collect();
+        let Some(own) = own else { continue };
+        let common: Keys =
+            keys.into_iter().filter(|key| own.iter().all(|keys| keys.contains(key))).collect();
+        own.into_iter().for_each(|keys| keys.retain(|key| !common.contains(key)));
+        // A buffer with nothing in common is declared by each case.
+        shared.buffers.push((name, common));
+    }
+    shared.step = take_if_equal(cases, |case| &mut case.step);
+    shared.checks = take_if_equal(cases, |case| &mut case.checks);
+    shared.xfail = take_if_equal(cases, |case| &mut case.xfail);
+    shared
+}
+
+fn take_if_equal<T: Default + PartialEq>(cases: &mut [Case], part: fn(&mut Case) -> &mut T) -> T {
+    let parts: Vec<_> = cases.iter_mut().map(part).collect();
+    if parts.iter().any(|part| *part != parts[0]) {
+        return T::default();
+    }
+    parts.into_iter().map(std::mem::take).fold(T::default(), |_, part| part)
+}
+
+/// A job's cases must differ in more than letter case.
+fn make_names_unique(cases: &mut [Case]) {
+    let mut uses = HashMap::new();
+    for case in cases {
+        loop {
+            let count = uses.entry(case.name.to_lowercase()).or_insert(0);
+            *count += 1;
+            if *count == 1 {
+                break;
+            }
+            case.name = format!("{} ({count})", case.name);
+        }
+    }
+}

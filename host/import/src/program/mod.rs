@@ -1,0 +1,107 @@
+//! The program of a test: the files that go beside the job, and its kernels' signatures.
+
+mod declarations;
+mod macros;
+mod preprocess;
+mod tokens;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use kernjob_job::read_text;
+
+pub(crate) use declarations::{Parameter, Type};
+use preprocess::Preprocessor;
+
+use crate::job::text::{Keys, list, plain};
+
+pub(crate) struct Program {
+    /// The keys that name its files in the job.
+    pub keys: Keys,
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    pub kernels: HashMap<String, Vec<Parameter>>,
+}
+
+/// What a test tells the preprocessor.
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub folders: Vec<PathBuf>,
+    /// `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+}
+
+impl Program {
+    pub(crate) fn from_file(path: &Path, settings: &Settings) -> io::Result<Self> {
+        Self::from_source(path, read_text(path)?, settings)
+    }
+
+    /// The program whose `source` lies at `path`, or is to be treated as if it did.
+    pub(crate) fn from_source(
+        path: &Path,
+        source: String,
+        settings: &Settings,
+    ) -> io::Result<Self> {
+        let path = normalize(&std::path::absolute(path)?);
+        let folder = path.parent().unwrap_or(&path);
+        let folders = [vec![folder.to_owned()], settings.folders.clone()].concat();
+        let mut preprocessor = Preprocessor::new(folders, &settings.defines);
+        preprocessor.read(&path, &source, true, 0);
+        let Preprocessor { code, mut headers, .. } = preprocessor;
+        headers.remove(&path);
+
+        // The copies lie to one another as the originals do, so no `#include` changes.
+        let is_used = |include: &&PathBuf| {
+            *include != folder && headers.iter().any(|header| header.starts_with(include))
+        };
+        let include: Vec<_> = settings.folders.iter().filter(is_used).collect();
+        let holds_all = |root: &&Path| {
+            headers.iter().chain(include.iter().copied()).all(|path| path.starts_with(root))
+        };
+        let root = folder.ancestors().find(holds_all).unwrap_or(folder);
+        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
+        let named = |path: &Path| {
+            if path == root { plain(".") } else { plain(&relative(path).to_string_lossy()) }
+        };
+
+        let mut keys = vec![("source", named(&path))];
+        if !include.is_empty() {
+            keys.push(("include", list(include.iter().map(|folder| named(folder)))));
+        }
+        let mut files = vec![(relative(&path), source.into_bytes())];
+        for header in &headers {
+            let text = read_text(header)
+                .map_err(|error| io::Error::other(format!("{}: {error}", header.display())))?;
+            files.push((relative(header), text.into_bytes()));
+        }
+        let code: Vec<_> = code.iter().map(|token| &*token.text).collect();
+        Ok(Self { keys, files, kernels: declarations::kernels(&code) })
+    }
+
+    /// A device's binary, which tells no signatures.
+    pub(crate) fn from_binary(path: &Path) -> io::Result<Self> {
+        let name = path.file_name().filter(|_| path.is_file());
+        let name = name.ok_or_else(|| io::Error::other("it is not a file"))?;
+        let keys = vec![("binary", plain(&name.to_string_lossy()))];
+        Ok(Self { keys, files: vec![(name.into(), std::fs::read(path)?)], kernels: HashMap::new() })
+    }
+}
+
+/// The path `name` that the test at `input` gives relative to its tool's working folder: the
+/// nearest one that exists, from the test's own folder upwards.
+pub(crate) fn locate(input: &Path, name: &str) -> Option<PathBuf> {
+    let input = normalize(&std::path::absolute(input).ok()?);
+    input.ancestors().skip(1).map(|folder| normalize(&folder.join(name))).find(|path| path.exists())
+}
+
+/// An absolute `path` without `.` and `..`.
+fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
