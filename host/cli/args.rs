@@ -78,6 +78,8 @@ pub enum Command {
         #[command(flatten)]
         cache: CacheFlags,
     },
+    /// Convert piglit's program tests and Oclgrind's .sim files into jobs
+    Import(crate::import::Arguments),
     /// Print the JSON Schema of job files, for editors
     Schema,
     /// Serve a coordinator on standard input and output

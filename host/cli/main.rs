@@ -3,6 +3,7 @@
 mod args;
 mod devices;
 mod find;
+mod import;
 mod init;
 mod plugin;
 mod reports;
@@ -63,6 +64,7 @@ fn execute(command: Command) -> Result<Exit, Problem> {
                 .map(|()| Exit::Success)
                 .map_err(Problem::new)
         }
+        Command::Import(arguments) => import::run(&arguments),
         Command::Schema => {
             let _ =
                 std::io::Write::write_all(&mut std::io::stdout(), kernjob_job::schema().as_bytes());
