@@ -101,6 +101,14 @@ impl Project {
         command
     }
 
+    /// Runs another tool in the project. It must succeed.
+    #[track_caller]
+    pub fn tool(&self, command: &mut Command) -> Outcome {
+        let outcome = Outcome::from(command.current_dir(self.folder.path()).output().unwrap());
+        outcome.exits(0);
+        outcome
+    }
+
     /// Runs `kernjob ARGUMENTS`.
     pub fn kernjob(&self, arguments: &str) -> Outcome {
         self.command(arguments).output().unwrap().into()
@@ -190,6 +198,48 @@ impl Outcome {
     #[track_caller]
     pub fn cases(&self) -> Vec<Value> {
         self.json()["cases"].as_array().unwrap().clone()
+    }
+
+    /// Asserts that neither stream has `text`.
+    #[track_caller]
+    pub fn never_says(&self, text: &str) -> &Self {
+        let all = format!("{}\n{}", self.stderr, self.stdout);
+        assert!(!all.contains(text), "`{text}` in:\n{all}");
+        self
+    }
+
+    /// Asserts that each case ends as its name says: `mismatch: why` with a failure of that kind,
+    /// `skipped: why` skipped, one with the value `wrong=1` in a mismatch, and any other in a pass.
+    #[track_caller]
+    pub fn ends_as_named(&self) -> &Self {
+        assert!(matches!(self.code, Some(0 | 1)), "{}", self.stderr);
+        let mut surprises = self.verdicts();
+        surprises.retain(|line| {
+            let (name, verdict) = line.rsplit_once(": ").unwrap();
+            let otherwise = if name.contains("wrong=1") { "mismatch" } else { "passed" };
+            let expected = name.split_once(": ").map_or(otherwise, |(kind, _)| kind);
+            verdict.split(' ').any(|found| found != expected)
+        });
+        assert!(surprises.is_empty(), "{}\nunexpected: {surprises:#?}", self.stderr);
+        self
+    }
+
+    /// The first case whose name contains `part`.
+    #[track_caller]
+    pub fn case(&self, part: &str) -> Value {
+        let is_it = |case: &Value| case["name"].as_str().unwrap().contains(part);
+        self.cases().into_iter().find(is_it).unwrap_or_else(|| panic!("no `{part}`: {self:?}"))
+    }
+
+    /// Asserts that the report of the case whose name contains `part` has each of `texts`.
+    #[track_caller]
+    pub fn case_says(&self, part: &str, texts: &[&str]) -> &Self {
+        let mut case = self.case(part);
+        case["name"].take();
+        case["rerun"].take();
+        let case = case.to_string();
+        texts.iter().for_each(|text| assert!(case.contains(text), "no `{text}` in {case}"));
+        self
     }
 
     /// Each case as `name: status` or `name: kind kind`.

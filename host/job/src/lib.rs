@@ -13,6 +13,8 @@ mod plan;
 mod problems;
 mod setting;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use case::{Case, file_name_for};
 pub use document::{Excerpt, Files, read_text};

@@ -1,0 +1,67 @@
+//! Past a limit, the answer is an error that names it.
+
+use super::checked;
+
+#[track_caller]
+fn refused(keys: &str, limit: &str) {
+    checked(keys).kernjob("test").exits(2).says(limit);
+}
+
+#[test]
+fn the_size_of_a_job_and_of_an_expression() {
+    refused(&format!("# {}", "x".repeat(16 << 20)), "16 MiB");
+    refused(&format!("let.long = '1{}'", " ".repeat(64 << 10)), "64 KiB");
+    refused(&format!("let.deep = '{}1{}'", "(".repeat(129), ")".repeat(129)), "128");
+    refused(&format!("let.deep = '{}1'", "-~".repeat(10_000)), "128");
+}
+
+#[test]
+fn sixteen_levels_are_allowed_and_seventeen_are_not() {
+    let loops = |depth| {
+        let wrap = |inner, level| format!("[{{ for = {{ t{level} = [0] }}, steps = {inner} }}]");
+        let launch = "[{ kernel = 'twice', global = 128, local = 64 }]".to_owned();
+        format!("steps = {}", (0..depth).fold(launch, wrap))
+    };
+    let structs = |depth| {
+        let level = |n| format!("types.S{n}.fields = ['S{} inner']\n", n - 1);
+        let outer: String = (2..=depth).map(level).collect();
+        format!(
+            "types.S1.fields = ['int a']\n{outer}buffers.s = {{ type = 'S{depth}', shape = 1 }}"
+        )
+    };
+    let rank = |rank| format!("buffers.s = {{ type = 'int', shape = {:?} }}", vec![1; rank]);
+    let nestings: [fn(usize) -> String; 3] = [loops, structs, rank];
+    for nesting in nestings {
+        checked(&nesting(16)).kernjob("check").exits(0);
+        refused(&nesting(17), "16");
+    }
+}
+
+#[test]
+fn extends_neither_nests_deep_nor_circles() {
+    let project = checked("");
+    for level in 0..20 {
+        project.write(&format!("{level}.toml"), format!("extends = ['{}.toml']", level + 1));
+    }
+    project.write("20.toml", "").edit("a.job.toml", "'base.toml'", "'base.toml', '0.toml'");
+    project.kernjob("check").exits(2).says("16");
+    project.write("1.toml", "extends = ['0.toml']").kernjob("check").exits(2).says("0.toml");
+}
+
+#[test]
+fn combinations_and_cases_are_counted_before_they_are_made() {
+    let axes = "matrix = { a = 'range(1000)', b = 'range(1000)'";
+    refused(&format!("{axes}, c = 'range(1000)', where = 'a < 0' }}"), "10 million");
+    refused("matrix.a = 'range(1 << 50)'", "10 million");
+    refused(&format!("{axes} }}"), "100,000");
+}
+
+#[test]
+fn arrays_stay_within_the_memory_limit() {
+    let project = checked("params.n = 1_000_000");
+    let outcome = project.kernjob("test --max-memory 1MiB");
+    assert!(matches!(outcome.says("--max-memory").code, Some(2 | 3)), "{outcome:?}");
+    let huge = "buffers.y = { type = 'float', shape = '1 << 42', init = 0 }";
+    let outcome = checked(&format!("{huge}\nbuffers.x.init = '[i] => y[i]'")).kernjob("test");
+    assert!(matches!(outcome.says("--max-memory").code, Some(2 | 3)), "{outcome:?}");
+}
