@@ -1,15 +1,40 @@
 //! Accepted and pending snapshots, in insta's format.
+//!
+//! A snapshot is a `header` and a `body`. Large arrays go to a `data` file that is named after its
+//! digest, so that renaming `.snap.new` to `.snap` is all that accepting takes. `name` says what
+//! the files are called, and `slot` reads and changes them.
 
+mod body;
+mod data;
+mod header;
+mod name;
+mod pending;
+mod slot;
+mod value;
+
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernjob_array::Array;
 use kernjob_array::compare::Tolerance;
 
+pub use name::{FOLDER, folder_of};
+pub use pending::Pending;
+
+use header::{Header, Subject};
+use slot::Slot;
+
 /// Why a snapshot could not be read or written. The message names the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct SnapshotError(pub String);
+
+type Result<T, E = SnapshotError> = std::result::Result<T, E>;
+
+fn cannot(verb: &str, path: &Path, reason: impl Display) -> SnapshotError {
+    SnapshotError(format!("cannot {verb} {}: {reason}", path.display()))
+}
 
 /// What a snapshot holds.
 #[derive(Clone, Debug)]
@@ -25,32 +50,51 @@ pub struct Contents {
 /// The place of one check's snapshot, which may or may not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
-    path: PathBuf,
+    slot: Slot,
+    subject: Subject,
 }
 
 impl Snapshot {
     /// The snapshot of `check` in `case` of the job at `job`; for one model of `device`, if given.
-    pub fn locate(_job: &Path, _case: &str, _check: &str, _device: Option<&str>) -> Self {
-        todo!()
+    pub fn locate(job: &Path, case: &str, check: &str, device: Option<&str>) -> Self {
+        let subject = Subject {
+            job: name::file_name(job),
+            case: case.to_owned(),
+            check: check.to_owned(),
+            device: device.map(str::to_owned),
+        };
+        Self { slot: Slot::new(&folder_of(job), &name::stem(&subject)), subject }
     }
 
     /// The accepted file.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.slot.accepted
     }
 
     /// What is accepted, if anything. Contents of more than `max_bytes` are refused.
-    pub fn load(&self, _max_bytes: usize) -> Result<Option<Contents>, SnapshotError> {
-        todo!()
+    pub fn load(&self, max_bytes: usize) -> Result<Option<Contents>> {
+        self.slot.load_accepted(max_bytes)
     }
 
     /// Writes or replaces the pending snapshot, and gives its path.
-    pub fn propose(&self, _contents: &Contents) -> Result<PathBuf, SnapshotError> {
-        todo!()
+    pub fn propose(&self, contents: &Contents) -> Result<PathBuf> {
+        let header = Header {
+            subject: self.subject.clone(),
+            element: contents.element.clone(),
+            tolerance: contents.tolerance,
+        };
+        let arrays: Vec<&Array> = contents.arrays.iter().map(|(_, array)| &**array).collect();
+        let data = (!body::is_small(&arrays)).then(|| data::Packed::of(&arrays));
+        let body = body::write(&contents.arrays, data.as_ref().map(|data| &data.digest));
+        self.slot.propose(&format!("{header}{body}"), data.as_ref())?;
+        Ok(self.slot.pending.clone())
     }
 
     /// Removes the pending snapshot, if there is one.
-    pub fn withdraw(&self) -> Result<(), SnapshotError> {
-        todo!()
+    pub fn withdraw(&self) -> Result<()> {
+        if !self.slot.pending.exists() {
+            return Ok(());
+        }
+        self.slot.change(|| slot::remove(&self.slot.pending))
     }
 }

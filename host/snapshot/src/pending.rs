@@ -1,0 +1,99 @@
+//! Snapshots that wait for a decision.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use crate::header::{self, Subject};
+use crate::slot::{self, Slot};
+use crate::{Contents, Result, body, cannot, name};
+
+/// A pending snapshot, as it was when it was found.
+#[derive(Debug)]
+pub struct Pending {
+    slot: Slot,
+    text: String,
+    /// Missing if the header cannot be read.
+    subject: Option<Subject>,
+}
+
+impl Pending {
+    /// The pending snapshots in `folder` that kernjob wrote.
+    pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
+        let mut found = Vec::new();
+        for stem in slot::list(folder)?.iter().filter_map(|file| file.strip_suffix(name::PENDING)) {
+            let slot = Slot::new(folder, stem);
+            if let Some(text) = slot::read(&slot.pending)?.filter(|text| header::is_ours(text)) {
+                let subject = slot::read_header(&text).ok().map(|(header, _)| header.subject);
+                found.push(Self { slot, text, subject });
+            }
+        }
+        Ok(found)
+    }
+
+    /// The pending file.
+    pub fn path(&self) -> &Path {
+        &self.slot.pending
+    }
+
+    /// The file that it becomes.
+    pub fn accepted_path(&self) -> &Path {
+        &self.slot.accepted
+    }
+
+    /// Whether `file` is its job, itself or the snapshot that it would replace, going by the name.
+    pub fn belongs_to(&self, file: &Path) -> bool {
+        let file = name::file_name(file);
+        match name::stem_of(&file) {
+            Some(stem) => stem == self.slot.stem,
+            None => name::parts(&self.slot.stem)[0] == name::job_part(&file),
+        }
+    }
+
+    /// The id of its case, such as `path/saxpy.job.toml[n=64]`.
+    pub fn case_id(&self) -> String {
+        let Some(Subject { job, case, .. }) = &self.subject else {
+            return self.path().display().to_string();
+        };
+        let job: PathBuf = name::beside(&self.slot.folder).join(job);
+        format!("{}[{case}]", job.strip_prefix(".").unwrap_or(&job).display())
+    }
+
+    /// Its case, check and device.
+    pub fn title(&self) -> String {
+        let Some(Subject { check, device, .. }) = &self.subject else { return self.case_id() };
+        let device = device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
+        format!("{} `{check}`{device}", self.case_id())
+    }
+
+    fn load(&self) -> Result<Contents> {
+        self.slot.parse(self.path(), &self.text, usize::MAX)
+    }
+
+    /// Makes it the accepted snapshot, if it and its data are intact.
+    pub fn accept(&self) -> Result<()> {
+        self.decide("accept", || {
+            self.load()?;
+            // The old snapshot is about to go, so the new one must outlast a power cut.
+            let data = body::digest(&self.text).map(|digest| self.slot.data(&digest));
+            (data.iter().chain([&self.slot.pending]))
+                .try_for_each(|path| File::open(path)?.sync_all())
+                .and_then(|()| fs::rename(self.path(), self.accepted_path()))
+                .map_err(|error| cannot("accept", self.path(), error))
+        })
+    }
+
+    /// Removes it.
+    pub fn reject(&self) -> Result<()> {
+        self.decide("reject", || slot::remove(self.path()))
+    }
+
+    /// A decision holds for what the user saw, and a run may have replaced that since.
+    fn decide(&self, verb: &str, change: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.slot.change(|| {
+            if slot::read(self.path())?.as_ref() != Some(&self.text) {
+                return Err(cannot(verb, self.path(), "it has changed meanwhile; review it again"));
+            }
+            change()
+        })
+    }
+}
