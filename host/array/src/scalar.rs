@@ -87,6 +87,14 @@ impl Scalar {
         matches!(self, Self::Half | Self::Float | Self::Double)
     }
 
+    /// The integer type of this size without a sign; a float stays as it is.
+    #[must_use]
+    pub fn unsigned(self) -> Self {
+        let twin =
+            |other: &Self| !self.is_float() && other.is_unsigned() && other.size() == self.size();
+        Self::ALL.into_iter().find(twin).unwrap_or(self)
+    }
+
     /// Whether this is an integer type without a sign.
     pub fn is_unsigned(self) -> bool {
         matches!(self, Self::Uchar | Self::Ushort | Self::Uint | Self::Ulong)

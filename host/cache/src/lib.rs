@@ -28,6 +28,12 @@ impl Key {
         Self(blake3::hash(bytes))
     }
 
+    /// One of `count` numbers, each as likely as another.
+    pub fn bucket(&self, count: usize) -> usize {
+        (u64::from_le_bytes(*self.0.as_bytes().first_chunk().expect("a digest has 32 bytes"))
+            % count as u64) as usize
+    }
+
     /// The checksum of an entry covers its key, so an entry under another name is no entry.
     fn checksum(&self, contents: &[u8]) -> blake3::Hash {
         blake3::keyed_hash(self.0.as_bytes(), contents)

@@ -82,6 +82,14 @@ pub struct DeviceInfo {
     pub device: Properties,
     /// Its position among the platform's devices. Platforms have no stable order.
     pub position: usize,
+    /// The variables that steer drivers, as they are set where the device is.
+    pub variables: Vec<(String, String)>,
+    /// The name of the machine that it is in.
+    pub machine: String,
+    /// The name of its lock on that machine.
+    pub lock_key: String,
+    /// Who held that lock when it was listed.
+    pub holders: Vec<String>,
 }
 
 impl DeviceInfo {
@@ -93,6 +101,25 @@ impl DeviceInfo {
     /// The platform's name.
     pub fn platform_name(&self) -> &str {
         self.platform.text("name")
+    }
+
+    /// Its name without what changes from one version of a driver to the next.
+    pub fn model(&self) -> String {
+        let name = self.name();
+        if self.compiles_at_launch() {
+            return format!(
+                "PoCL {}",
+                ["pthread-", "cpu-", "basic-"]
+                    .iter()
+                    .find_map(|threading| name.strip_prefix(threading))
+                    .unwrap_or(name)
+            );
+        }
+        // Mesa appends its LLVM and kernel versions.
+        name.rsplit_once(" (")
+            .filter(|(_, rest)| rest.contains("LLVM") || rest.contains("DRM"))
+            .map_or(name, |(model, _)| model)
+            .to_owned()
     }
 
     /// `gpu`, `cpu`, `accelerator` or `custom`.

@@ -3,14 +3,17 @@
 //! [`serve`] is the whole of a worker: a thin interpreter of [`protocol::Request`]s that validates
 //! little and judges nothing. [`Worker`] is the coordinator's end, and never loads a driver.
 
+mod command;
 mod device;
 mod image;
 mod link;
 pub mod protocol;
 mod ring;
+mod stream;
 mod transfer;
 mod worker;
 
+pub use command::{WORKER_VARIABLE, WorkerCommand};
 pub use device::{DeviceInfo, Properties, Property};
 pub use image::ImageFormat;
 pub use link::{Worker, WorkerError};

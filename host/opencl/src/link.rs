@@ -1,23 +1,21 @@
-//! The coordinator's end of a worker. No call waits past its time limit.
+//! The coordinator's end of a worker.
 
-use std::ffi::OsString;
-use std::io::{self, BufReader, PipeReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
-use crate::protocol::{self, Fault, Id, Listing, Reply, Request};
+use crate::WorkerCommand;
+use crate::protocol::{self, Fault, GREETING, Id, Listing, Reply, Request};
 use crate::ring::Ring;
+use crate::stream::Stream;
 
 /// Requests collect up to this many bytes before they are sent unasked.
 const BATCH_BYTES: usize = 4 << 10;
-/// More of a worker's output than any case keeps.
-const OUTPUT_BYTES: usize = 2 << 20;
+/// How long the last words of a remote worker, and of its transport, may take to arrive.
+const LAST_WORDS: Duration = Duration::from_secs(1);
 
 /// Why a worker is of no further use.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -40,26 +38,20 @@ pub struct Worker {
     stream: BufReader<Stream>,
     outbox: Vec<u8>,
     inbox: Vec<u8>,
-    pub(crate) ring: Ring,
+    /// A remote worker has none.
+    pub(crate) ring: Option<Ring>,
     next_id: u64,
 }
 
 impl Worker {
-    /// Starts `program worker` with further `environment`. Its listing is the first thing to read.
-    pub fn spawn(
-        program: &Path,
-        environment: &[(OsString, OsString)],
-    ) -> Result<Self, WorkerError> {
+    /// Starts a worker. Its listing is the first thing to read.
+    pub fn spawn(command: &WorkerCommand) -> Result<Self, WorkerError> {
         let spawn = || -> io::Result<Self> {
-            let ring = Ring::create()?;
+            let ring = command.remote.is_none().then(Ring::create).transpose()?;
             let (socket, theirs) = UnixStream::pair()?;
             let (output, their_output) = io::pipe()?;
-            socket.set_nonblocking(true)?;
-            rustix::io::ioctl_fionbio(&output, true)?;
-            let child = Command::new(program)
-                .arg("worker")
-                .env("GLIBC_TUNABLES", tunables())
-                .envs(environment.iter().cloned())
+            let stream = BufReader::with_capacity(64 << 10, Stream::new(socket, output)?);
+            let child = (command.to_command())
                 .stdin(OwnedFd::from(theirs.try_clone()?))
                 .stdout(OwnedFd::from(theirs))
                 .stderr(their_output)
@@ -67,20 +59,7 @@ impl Worker {
                 .process_group(0)
                 .spawn()?;
             tracing::debug!(pid = child.id(), "started a worker");
-            let stream = Stream {
-                socket,
-                output: Some(output),
-                printed: Vec::new(),
-                deadline: Instant::now(),
-            };
-            Ok(Self {
-                child,
-                stream: BufReader::new(stream),
-                outbox: Vec::new(),
-                inbox: Vec::new(),
-                ring,
-                next_id: 0,
-            })
+            Ok(Self { child, stream, outbox: Vec::new(), inbox: Vec::new(), ring, next_id: 0 })
         };
         spawn().map_err(|error| WorkerError::Died(format!("could not start a worker: {error}")))
     }
@@ -88,16 +67,30 @@ impl Worker {
     /// The devices that the worker found.
     pub fn listing(&mut self, limit: Duration) -> Result<Listing, WorkerError> {
         self.set_deadline(Instant::now() + limit);
+        let mut line = Vec::new();
+        let read = self.stream.by_ref().take(200).read_until(b'\n', &mut line);
+        if line.is_empty() {
+            let lost = self.lost(&read.err().unwrap_or(io::ErrorKind::UnexpectedEof.into()));
+            let said = self.take_output();
+            return Err(WorkerError::Died(
+                format!("{lost}\n{}", String::from_utf8_lossy(&said)).trim_end().to_owned(),
+            ));
+        }
+        if line != GREETING.as_bytes() {
+            return Err(WorkerError::Died(protocol::wrong_greeting(&String::from_utf8_lossy(
+                &line,
+            ))));
+        }
         match self.receive()? {
             Reply::Listing(listing) => Ok(listing),
             _ => Err(self.garbled()),
         }
     }
 
-    /// Has the worker open the listing's `device`, without waiting for it.
+    /// Has the worker open the listing's `device`.
     pub fn open(&mut self, device: usize) -> Result<(), WorkerError> {
-        self.send(&Request::Open { device, ring: self.ring.path() })?;
-        self.flush()
+        self.send(&Request::Open { device, ring: self.ring.as_ref().map(Ring::path) })?;
+        self.finish()
     }
 
     /// A name for a new object.
@@ -121,7 +114,14 @@ impl Worker {
     pub fn flush(&mut self) -> Result<(), WorkerError> {
         let sent = self.stream.get_mut().write_all(&self.outbox);
         self.outbox.clear();
-        sent.map_err(|error| self.lost(&error))
+        match sent {
+            Ok(()) => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(self.lost(&error)),
+            // The worker is gone, and its last message may say why.
+            Err(_) => loop {
+                self.receive()?;
+            },
+        }
     }
 
     /// The reply to the oldest request that still awaits one.
@@ -134,6 +134,12 @@ impl Worker {
         }
     }
 
+    /// Sends a request and waits for its reply.
+    pub fn ask(&mut self, request: &Request) -> Result<Reply, WorkerError> {
+        self.send(request)?;
+        self.receive()
+    }
+
     /// Like [`Self::receive`], where the reply is bytes.
     pub fn receive_bytes(&mut self) -> Result<Vec<u8>, WorkerError> {
         match self.receive()? {
@@ -144,19 +150,20 @@ impl Worker {
 
     /// Waits until the device has done everything so far.
     pub fn finish(&mut self) -> Result<(), WorkerError> {
-        self.send(&Request::Finish)?;
-        self.receive().map(drop)
+        self.ask(&Request::Finish).map(drop)
     }
 
     /// What kernels and the driver have printed since the last call.
     pub fn take_output(&mut self) -> Vec<u8> {
-        let stream = self.stream.get_mut();
-        for _ in 0..32 {
-            if !stream.drain_output() {
-                break;
+        // Over a link, output can arrive after the replies that followed it.
+        if self.ring.is_none() && matches!(self.child.try_wait(), Ok(None)) {
+            let deadline = self.set_deadline(Instant::now() + LAST_WORDS);
+            if self.send(&Request::Mark).and_then(|()| self.flush()).is_ok() {
+                self.stream.get_mut().await_mark();
             }
+            self.set_deadline(deadline);
         }
-        let output = std::mem::take(&mut stream.printed);
+        let output = self.stream.get_mut().take_output();
         if !output.is_empty() {
             tracing::debug!(pid = self.child.id(), "worker: {}", String::from_utf8_lossy(&output));
         }
@@ -170,103 +177,61 @@ impl Worker {
 
     /// Ends the worker without waiting for its driver to let go, which can outlast a small job.
     pub fn dismiss(mut self) {
-        let _ = self.child.kill();
+        self.kill();
         std::thread::spawn(move || drop(self));
     }
 
-    fn lost(&mut self, error: &io::Error) -> WorkerError {
+    /// `srun` needs a signal that it can handle to end its step. A worker ends by itself when its
+    /// stream closes, so that is enough.
+    fn kill(&mut self) {
+        if self.ring.is_some() {
+            let _ = self.child.kill();
+        } else if matches!(self.child.try_wait(), Ok(None)) {
+            let _ = rustix::process::kill_process(
+                rustix::process::Pid::from_child(&self.child),
+                rustix::process::Signal::TERM,
+            );
+        }
+    }
+
+    fn reap(&mut self) -> io::Result<std::process::ExitStatus> {
         // A process that is already on its way out keeps its own status.
+        self.kill();
+        self.wait_briefly();
         let _ = self.child.kill();
+        self.child.wait()
+    }
+
+    fn wait_briefly(&mut self) {
+        let deadline = Instant::now() + LAST_WORDS;
+        while self.ring.is_none()
+            && matches!(self.child.try_wait(), Ok(None))
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    fn lost(&mut self, error: &io::Error) -> WorkerError {
         if error.kind() == io::ErrorKind::TimedOut {
+            let _ = self.reap();
             return WorkerError::TimedOut;
         }
-        match self.child.wait() {
-            Ok(status) => WorkerError::Died(format!("the worker ended with {status}")),
-            Err(error) => WorkerError::Died(format!("the worker is lost: {error}")),
-        }
+        self.wait_briefly();
+        let what = if self.ring.is_some() {
+            "the worker ended"
+        } else {
+            "the link dropped, or the worker behind it died: the command ended"
+        };
+        WorkerError::Died(self.reap().map_or_else(
+            |error| format!("{what}: {error}"),
+            |status| format!("{what} with {status}"),
+        ))
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-/// Has `malloc` ask for huge pages, which makes a CPU device's buffers far quicker to first touch.
-fn tunables() -> OsString {
-    let mut tunables = OsString::from("glibc.malloc.hugetlb=1");
-    if let Some(users) = std::env::var_os("GLIBC_TUNABLES") {
-        tunables.extend([":".into(), users]);
-    }
-    tunables
-}
-
-/// A socket that drains the worker's output whenever it waits.
-#[derive(Debug)]
-struct Stream {
-    socket: UnixStream,
-    /// Until it closes.
-    output: Option<PipeReader>,
-    printed: Vec<u8>,
-    deadline: Instant,
-}
-
-impl Stream {
-    fn when_ready<T>(
-        &mut self,
-        ready: PollFlags,
-        mut act: impl FnMut(&UnixStream) -> io::Result<T>,
-    ) -> io::Result<T> {
-        loop {
-            match act(&self.socket) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-                done => return done,
-            }
-            let patience = self.deadline.saturating_duration_since(Instant::now());
-            if patience.is_zero() {
-                return Err(io::ErrorKind::TimedOut.into());
-            }
-            let mut watched = vec![PollFd::new(&self.socket, ready)];
-            watched.extend(self.output.as_ref().map(|output| PollFd::new(output, PollFlags::IN)));
-            match poll(&mut watched, Timespec::try_from(patience).ok().as_ref()) {
-                Ok(_) | Err(rustix::io::Errno::INTR) => {}
-                Err(error) => return Err(error.into()),
-            }
-            if watched.get(1).is_some_and(|output| !output.revents().is_empty()) {
-                self.drain_output();
-            }
-        }
-    }
-
-    /// Reads once, and tells whether there was anything.
-    fn drain_output(&mut self) -> bool {
-        let mut piece = [0; 64 << 10];
-        match self.output.as_mut().map(|output| output.read(&mut piece)) {
-            Some(Ok(0)) => self.output = None,
-            Some(Ok(len)) => {
-                self.printed.extend(&piece[..len.min(OUTPUT_BYTES - self.printed.len())]);
-                return true;
-            }
-            Some(Err(_)) | None => {}
-        }
-        false
-    }
-}
-
-impl Read for Stream {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.when_ready(PollFlags::IN, |mut socket| socket.read(buffer))
-    }
-}
-
-impl Write for Stream {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.when_ready(PollFlags::OUT, |mut socket| socket.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        let _ = self.reap();
     }
 }

@@ -1,11 +1,12 @@
 //! What the coordinator and a worker say to each other: length-prefixed `postcard` messages.
 //!
 //! Most requests have no reply, so a loop of launches streams without waiting. The first that fails
-//! becomes the answer to every later request that has one.
+//! is answered with [`Reply::Fault`], and ends the worker.
 
 use std::fmt;
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use opencl3::error_codes::{self as codes, ClError};
 use serde::de::DeserializeOwned;
@@ -13,6 +14,21 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::{DeviceInfo, ImageFormat};
+
+/// A worker's first line. Both sides must be of one version.
+pub(crate) const GREETING: &str = concat!("kernjob worker ", env!("CARGO_PKG_VERSION"), "\n");
+
+/// Explains a first `line` that is not the [`GREETING`].
+pub(crate) fn wrong_greeting(line: &str) -> String {
+    match line.trim_end().strip_prefix("kernjob worker ") {
+        Some(env!("CARGO_PKG_VERSION")) => "the link changes the bytes that it carries: start it without a terminal, as with `ssh -T`".to_owned(),
+        Some(version) => format!("it runs kernjob {version}, and this is {}: install the same version on both sides", env!("CARGO_PKG_VERSION")),
+        None => format!(
+            "it printed {:?} where the worker's greeting belongs: a login banner or a shell's start-up file must stay off standard output",
+            line.trim_end()
+        ),
+    }
+}
 
 /// Names an object in the worker. The coordinator picks it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,7 +39,7 @@ pub struct Id(pub u64);
 #[expect(missing_docs, reason = "the variants' comments cover their fields")]
 pub enum Request {
     /// Makes a context on the listing's `device`, and maps the shared memory at `ring`.
-    Open { device: usize, ring: PathBuf },
+    Open { device: usize, ring: Option<PathBuf> },
     /// Replies [`Reply::Built`].
     Build { id: Id, code: Code },
     /// Replies [`Reply::Bytes`] with a program's binary.
@@ -62,6 +78,18 @@ pub enum Request {
     ImageToBuffer { image: Id, buffer: Id },
     /// Waits for everything so far. Replies [`Reply::Done`].
     Finish,
+    /// Has the device begin what is enqueued.
+    Flush,
+    /// Takes the device's lock, and replies [`Reply::Lock`].
+    Lock { exclusive: bool, wait: bool },
+    /// Lets go of the device's lock.
+    Unlock,
+    /// Times the launches from now until [`Self::Timings`].
+    StartTiming,
+    /// Waits for everything so far. Replies [`Reply::Timings`].
+    Timings,
+    /// Prints a mark after all the output so far.
+    Mark,
     /// Frees an object.
     Release(Id),
     /// Frees every object but the programs.
@@ -77,10 +105,36 @@ pub enum Reply {
     Built(Result<Built, String>),
     /// The bytes asked for.
     Bytes(ByteBuf),
+    /// Whether the lock is taken.
+    Lock(LockOutcome),
+    /// The launches that were timed, in order.
+    Timings(Vec<Timing>),
     /// The request is carried out.
     Done,
     /// This request or an earlier one failed.
     Fault(Fault),
+}
+
+/// What came of asking for a lock.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum LockOutcome {
+    /// The worker holds it.
+    Taken,
+    /// These hold it.
+    Busy(Vec<String>),
+    /// Why the folder of locks cannot be used.
+    Unusable(String),
+}
+
+/// When one launch ran on the device.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Timing {
+    /// The kernel.
+    pub kernel: Id,
+    /// Its start by the clock of the worker's machine.
+    pub start: SystemTime,
+    /// How long it ran.
+    pub time: Duration,
 }
 
 /// What the installed drivers offer.
@@ -114,6 +168,8 @@ pub struct Unit {
     pub options: String,
     /// The folders on the include path, absolute.
     pub include: Vec<PathBuf>,
+    /// For a worker on another machine, the headers with their absolute paths.
+    pub headers: Option<Vec<(PathBuf, ByteBuf)>>,
 }
 
 /// A program that built.
@@ -132,6 +188,8 @@ pub struct Built {
 pub struct Kernel {
     /// Its name.
     pub name: String,
+    /// Its name in the driver.
+    pub symbol: String,
     /// One entry for each parameter; empty entries where the program carries no signature.
     pub parameters: Vec<Option<Parameter>>,
     /// The largest work-group that it is sure to run with.
@@ -316,6 +374,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
     let mut len = [0; 4];
     input.read_exact(&mut len)?;
     scratch.clear();
+    scratch.reserve((u32::from_le_bytes(len) as usize).min(2 * crate::ring::SLOT_BYTES));
     input.take(u32::from_le_bytes(len).into()).read_to_end(scratch)?;
     postcard::from_bytes(scratch).map_err(io::Error::other)
 }

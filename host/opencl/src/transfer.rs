@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::protocol::{Id, Piece, Request};
-use crate::ring::{SLOT_BYTES, SLOTS};
+use crate::ring::{Ring, SLOT_BYTES, SLOTS};
 use crate::{Worker, WorkerError};
 
-/// Up to this many bytes travel in a message, which needs no round trip.
+/// Up to this many bytes travel in a message even where there is a ring, which needs a round trip.
 const INLINE_BYTES: usize = 32 << 10;
 
 /// `bytes` of a buffer, cut at multiples of `unit`, with the slot that each piece takes.
@@ -21,13 +21,11 @@ fn pieces(buffer: Id, bytes: Range<usize>, unit: usize) -> impl Iterator<Item = 
     })
 }
 
-impl Piece {
-    fn is_inline(&self) -> bool {
-        !(INLINE_BYTES..=SLOT_BYTES).contains(&self.len)
-    }
-}
-
 impl Worker {
+    fn ring_for(&mut self, piece: &Piece) -> Option<&mut Ring> {
+        self.ring.as_mut().filter(|_| (INLINE_BYTES..=SLOT_BYTES).contains(&piece.len))
+    }
+
     /// Writes `bytes` of `buffer`. `fill` makes each piece, given how far into `bytes` it starts;
     /// pieces hold whole multiples of `unit`.
     pub fn upload(
@@ -39,20 +37,20 @@ impl Worker {
     ) -> Result<(), WorkerError> {
         let mut unanswered = 0;
         for piece in pieces(buffer, bytes.clone(), unit) {
-            if piece.is_inline() {
-                let mut inline = vec![0; piece.len];
-                fill(piece.offset - bytes.start, &mut inline);
-                self.send(&Request::Write { buffer, offset: piece.offset, bytes: inline.into() })?;
-                continue;
-            }
             if unanswered == SLOTS {
                 self.receive()?;
                 unanswered -= 1;
             }
-            fill(piece.offset - bytes.start, self.ring.slot(piece.slot, piece.len));
-            self.send(&Request::WriteFromRing(piece))?;
-            self.flush()?;
-            unanswered += 1;
+            if let Some(ring) = self.ring_for(&piece) {
+                fill(piece.offset - bytes.start, ring.slot(piece.slot, piece.len));
+                self.send(&Request::WriteFromRing(piece))?;
+                self.flush()?;
+                unanswered += 1;
+            } else {
+                let mut inline = vec![0; piece.len];
+                fill(piece.offset - bytes.start, &mut inline);
+                self.send(&Request::Write { buffer, offset: piece.offset, bytes: inline.into() })?;
+            }
         }
         (0..unanswered).try_for_each(|_| self.receive().map(drop))
     }
@@ -66,21 +64,34 @@ impl Worker {
         mut take: impl FnMut(usize, &[u8]),
     ) -> Result<(), WorkerError> {
         let pieces = pieces(buffer, bytes.clone(), unit);
-        let mut requests = pieces.clone().map(|piece| match piece {
-            Piece { offset, len, .. } if piece.is_inline() => Request::Read { buffer, offset, len },
-            _ => Request::ReadToRing(piece),
-        });
-        requests.by_ref().take(SLOTS).try_for_each(|request| self.send(&request))?;
+        let mut unasked = pieces.clone();
+        // A link stays full only with many pieces on their way.
+        let ahead = if self.ring.is_some() { SLOTS } else { 16 * SLOTS };
+        unasked.by_ref().take(ahead).try_for_each(|piece| self.ask_for(piece))?;
         for piece in pieces {
-            if piece.is_inline() {
+            if self.ring_for(&piece).is_some() {
+                self.receive()?;
+            }
+            if let Some(ring) = self.ring_for(&piece) {
+                take(piece.offset - bytes.start, ring.slot(piece.slot, piece.len));
+            } else {
                 let inline = Some(self.receive_bytes()?).filter(|inline| inline.len() == piece.len);
                 take(piece.offset - bytes.start, &inline.ok_or_else(|| self.garbled())?);
-            } else {
-                self.receive()?;
-                take(piece.offset - bytes.start, self.ring.slot(piece.slot, piece.len));
             }
-            requests.next().iter().try_for_each(|request| self.send(request))?;
+            unasked.next().map_or(Ok(()), |piece| self.ask_for(piece))?;
         }
         Ok(())
+    }
+
+    fn ask_for(
+        &mut self,
+        piece @ Piece { buffer, offset, len, .. }: Piece,
+    ) -> Result<(), WorkerError> {
+        let request = if self.ring_for(&piece).is_some() {
+            Request::ReadToRing(piece)
+        } else {
+            Request::Read { buffer, offset, len }
+        };
+        self.send(&request)
     }
 }

@@ -2,23 +2,30 @@
 
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use cl3::event::{CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING, get_event_info};
 use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_command_queue};
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::error_codes::{
-    CL_INVALID_KERNEL_NAME, CL_INVALID_WORK_DIMENSION, DLOPEN_FUNCTION_NOT_AVAILABLE,
+    CL_INVALID_KERNEL_NAME, CL_INVALID_VALUE, CL_INVALID_WORK_DIMENSION,
+    DLOPEN_FUNCTION_NOT_AVAILABLE,
 };
 
+use super::locks::{self, Lock};
 use super::objects::{Kind, Object, Objects, Status};
 use super::programs;
-use crate::protocol::{Activity, Argument, Corner, Fault, Id, NdRange, Piece, Reply, Request};
+use super::timing::Stopwatch;
+use crate::protocol::{Argument, Corner, Id, LockOutcome, NdRange, Piece, Reply, Request};
 use crate::ring::Ring;
 
 /// NVIDIA's driver hangs on fills of 2 GiB.
 const FILL_BYTES: usize = 256 << 20;
+/// Larger writes are waited for, so that their sources do not pile up.
+const QUEUED_WRITE_BYTES: usize = 32 << 10;
+const MOST_UNFINISHED: usize = 2048;
 
 /// Calls `clEnqueue…` without asking for an event, as opencl3 and cl3 always do: an event can
 /// double the cost of a launch.
@@ -38,22 +45,47 @@ macro_rules! enqueue {
 pub(super) struct Session {
     context: Context,
     queue: cl_command_queue,
+    /// The queue that is not in use: the one with profiling, or the one without.
+    other_queue: Option<cl_command_queue>,
+    stopwatch: Option<Stopwatch>,
     objects: Objects,
-    ring: Ring,
+    ring: Option<Ring>,
+    lock_key: String,
+    lock: Option<Lock>,
     /// The sources of writes that the queue may not have reached yet.
     in_flight: Vec<Vec<u8>>,
+    /// Launches and copies since the queue was last empty.
+    unfinished: usize,
+}
+
+fn new_queue(context: &Context, properties: u64) -> Status<cl_command_queue> {
+    // SAFETY: the device is the context's.
+    unsafe {
+        cl3::command_queue::create_command_queue(
+            context.get(),
+            context.default_device(),
+            properties,
+        )
+    }
 }
 
 impl Session {
-    pub(super) fn open(device: Device, ring: Ring) -> Result<Self, Fault> {
-        let open = || -> Status<Self> {
-            let context = Context::from_device(&device).map_err(|error| error.0)?;
-            // SAFETY: the device is the context's.
-            let queue =
-                unsafe { cl3::command_queue::create_command_queue(context.get(), device.id(), 0) }?;
-            Ok(Self { context, queue, objects: Objects::default(), ring, in_flight: Vec::new() })
-        };
-        open().map_err(|code| Fault { during: Activity::Opening, code })
+    pub(super) fn open(device: Device, lock_key: &str, ring: Option<Ring>) -> Status<Self> {
+        let context = Context::from_device(&device).map_err(|error| error.0)?;
+        let (queue, lock_key) = (new_queue(&context, 0)?, lock_key.to_owned());
+        let (objects, in_flight) = (Objects::default(), Vec::new());
+        Ok(Self {
+            context,
+            queue,
+            other_queue: None,
+            stopwatch: None,
+            objects,
+            ring,
+            lock_key,
+            lock: None,
+            in_flight,
+            unfinished: 0,
+        })
     }
 
     pub(super) fn carry_out(&mut self, request: Request) -> Status<Reply> {
@@ -91,14 +123,17 @@ impl Session {
             Request::Argument { kernel, index, value } => {
                 self.set_argument(kernel, index, &value)?
             }
-            Request::Launch { kernel, range }
-            | Request::Start { kernel, range, until_running: false } => {
-                self.launch(kernel, &range, null_mut())?
+            Request::Launch { kernel, range } => self.launch(kernel, &range, false)?,
+            Request::Start { kernel, range, until_running } => {
+                self.launch(kernel, &range, until_running)?
             }
-            Request::Start { kernel, range, until_running: true } => self.start(kernel, &range)?,
+            Request::Write { buffer, offset, bytes } if bytes.len() > QUEUED_WRITE_BYTES => {
+                self.write(buffer, offset, bytes.as_slice(), CL_BLOCKING)?;
+            }
             Request::Write { buffer, offset, bytes } => {
                 self.write(buffer, offset, bytes.as_slice(), CL_NON_BLOCKING)?;
                 self.in_flight.push(bytes.into_vec());
+                self.keep_queue_short()?;
             }
             Request::Read { buffer, offset, len } => {
                 let mut bytes = vec![0; len];
@@ -106,11 +141,12 @@ impl Session {
                 return Ok(Reply::Bytes(bytes.into()));
             }
             Request::WriteFromRing(Piece { buffer, offset, len, slot }) => {
-                let bytes: *const [u8] = self.ring.slot(slot, len);
+                let bytes: *const [u8] =
+                    self.ring.as_mut().ok_or(CL_INVALID_VALUE)?.slot(slot, len);
                 self.write(buffer, offset, bytes, CL_BLOCKING)?;
             }
             Request::ReadToRing(Piece { buffer, offset, len, slot }) => {
-                let bytes: *mut [u8] = self.ring.slot(slot, len);
+                let bytes: *mut [u8] = self.ring.as_mut().ok_or(CL_INVALID_VALUE)?.slot(slot, len);
                 self.read(buffer, offset, bytes)?;
             }
             Request::Fill { buffer, offset, len, byte } => {
@@ -128,7 +164,9 @@ impl Session {
                     )?;
                 }
             }
-            Request::Copy { from, to, extent } => self.copy(from, to, extent)?,
+            Request::Copy { from, to, extent } => {
+                self.copy(from, to, extent).and_then(|()| self.keep_queue_short())?
+            }
             Request::BufferToImage { buffer, image } => {
                 let (buffer, (image, extent)) =
                     (self.objects.buffer(buffer)?, self.objects.image(image)?);
@@ -146,6 +184,18 @@ impl Session {
                 )?;
             }
             Request::Finish => self.finish()?,
+            Request::Flush => cl3::command_queue::flush(self.queue)?,
+            Request::Lock { exclusive, wait } => {
+                return Ok(Reply::Lock(self.take_lock(exclusive, wait)));
+            }
+            Request::Unlock => {
+                self.lock.iter().try_for_each(Lock::release).map_err(|_| CL_INVALID_VALUE)?
+            }
+            Request::StartTiming => _ = self.time(Some(Stopwatch::default()))?,
+            Request::Timings => {
+                return Ok(Reply::Timings(self.time(None)?.unwrap_or_default().timings));
+            }
+            Request::Mark => eprint!("{}", char::from(crate::stream::MARK)),
             Request::Release(id) => drop(self.objects.0.remove(&id)),
             Request::Reset => {
                 self.finish()?;
@@ -165,6 +215,8 @@ impl Session {
     fn finish(&mut self) -> Status<()> {
         cl3::command_queue::finish(self.queue)?;
         self.in_flight.clear();
+        self.unfinished = 0;
+        self.stopwatch.iter_mut().try_for_each(Stopwatch::collect)?;
         // SAFETY: a null stream means all of them. Some drivers print through C's buffered output.
         unsafe { libc::fflush(null_mut()) };
         Ok(())
@@ -243,22 +295,56 @@ impl Session {
         }
     }
 
-    fn start(&self, kernel: Id, range: &NdRange) -> Status<()> {
-        let mut handle = null_mut();
-        self.launch(kernel, range, &raw mut handle)?;
+    /// Keeps the driver's queue, and so its memory, from growing with the length of a loop.
+    fn keep_queue_short(&mut self) -> Status<()> {
+        self.unfinished += 1;
+        if self.unfinished >= MOST_UNFINISHED { self.finish() } else { Ok(()) }
+    }
+
+    fn launch(&mut self, kernel: Id, range: &NdRange, until_running: bool) -> Status<()> {
+        if !until_running && self.stopwatch.is_none() {
+            self.enqueue_kernel(kernel, range, null_mut())?;
+            return self.keep_queue_short();
+        }
+        let (mut handle, enqueued) = (null_mut(), SystemTime::now());
+        self.enqueue_kernel(kernel, range, &raw mut handle)?;
         let event = Object { kind: Kind::Event, handle };
-        cl3::command_queue::flush(self.queue)?;
         let mut pause = Duration::from_micros(10);
-        while i32::from(get_event_info(event.handle, CL_EVENT_COMMAND_EXECUTION_STATUS)?)
-            > CL_RUNNING
+        while until_running
+            && i32::from(get_event_info(handle, CL_EVENT_COMMAND_EXECUTION_STATUS)?) > CL_RUNNING
         {
+            cl3::command_queue::flush(self.queue)?;
             std::thread::sleep(pause);
             pause = (pause * 3 / 2).min(Duration::from_millis(1));
         }
-        Ok(())
+        if let Some(stopwatch) = &mut self.stopwatch {
+            stopwatch.watch(kernel, enqueued, event);
+        }
+        self.keep_queue_short()
     }
 
-    fn launch(&self, kernel: Id, range: &NdRange, event: *mut *mut c_void) -> Status<()> {
+    /// Starts or stops timing, and gives the stopwatch that ran until now.
+    fn time(&mut self, stopwatch: Option<Stopwatch>) -> Status<Option<Stopwatch>> {
+        self.finish()?;
+        if stopwatch.is_some() != self.stopwatch.is_some() {
+            let other = self
+                .other_queue
+                .map_or_else(|| new_queue(&self.context, CL_QUEUE_PROFILING_ENABLE), Ok)?;
+            self.other_queue = Some(std::mem::replace(&mut self.queue, other));
+        }
+        Ok(std::mem::replace(&mut self.stopwatch, stopwatch))
+    }
+
+    fn take_lock(&mut self, exclusive: bool, wait: bool) -> LockOutcome {
+        let lock = self.lock.take().map_or_else(|| Lock::open(&self.lock_key), Ok);
+        match lock.and_then(|lock| self.lock.insert(lock).take(exclusive, wait)) {
+            Ok(true) => LockOutcome::Taken,
+            Ok(false) => LockOutcome::Busy(locks::holders(&self.lock_key)),
+            Err(error) => LockOutcome::Unusable(format!("{}: {error}", locks::FOLDER.display())),
+        }
+    }
+
+    fn enqueue_kernel(&self, kernel: Id, range: &NdRange, event: *mut *mut c_void) -> Status<()> {
         let rank = range.global.len();
         let optional = |sizes: &Option<Vec<usize>>| match sizes {
             None => Ok(null()),

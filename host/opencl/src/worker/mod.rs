@@ -2,22 +2,38 @@
 
 mod commands;
 mod listing;
+mod locks;
+mod mirror;
 mod objects;
 mod programs;
 mod properties;
+mod timing;
 
 use std::fs::File;
 use std::io::{self, BufReader, Write};
+use std::mem::ManuallyDrop;
+use std::sync::LazyLock;
 
-use opencl3::error_codes::CL_INVALID_CONTEXT;
 use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::protocol::{self, Activity, Fault, Reply, Request};
 use crate::ring::Ring;
 use commands::Session;
 
-/// Answers requests on standard input and output until the coordinator goes away.
-pub fn serve() -> io::Result<()> {
+/// Answers requests on standard input and output, and ends the process when the coordinator goes.
+pub fn serve() -> ! {
+    if let Err(error) = answer() {
+        eprintln!("kernjob worker: {error}");
+    }
+    exit()
+}
+
+fn exit() -> ! {
+    // SAFETY: `_exit` may be called at any time. `exit` would run the driver's handlers, which can hang.
+    unsafe { libc::_exit(0) }
+}
+
+fn answer() -> io::Result<()> {
     // Kernels print to standard output, so the protocol moves off it.
     let input = File::from(rustix::io::fcntl_dupfd_cloexec(io::stdin(), 3)?);
     let mut output = File::from(rustix::io::fcntl_dupfd_cloexec(io::stdout(), 3)?);
@@ -26,44 +42,48 @@ pub fn serve() -> io::Result<()> {
     let watched = input.try_clone()?;
     std::thread::spawn(move || exit_on_hang_up(&watched));
 
-    let (listing, devices) = listing::list();
+    output.write_all(protocol::GREETING.as_bytes())?;
     let mut outbox = Vec::new();
-    protocol::encode(&Reply::Listing(listing), &mut outbox);
+    let mut send = |reply: &Reply| {
+        outbox.clear();
+        protocol::encode(reply, &mut outbox);
+        output.write_all(&outbox)
+    };
+    let (listing, devices) = listing::list();
+    let lock_keys: Vec<_> = listing.devices.iter().map(|info| info.lock_key.clone()).collect();
+    send(&Reply::Listing(listing))?;
     // Some compilers search the current folder for headers, unseen by the cache.
+    LazyLock::force(&locks::FOLDER);
     std::env::set_current_dir("/")?;
 
     let mut input = BufReader::with_capacity(64 << 10, input);
     let mut scratch = Vec::new();
-    let mut session = Err(Fault { during: Activity::Opening, code: CL_INVALID_CONTEXT });
-    loop {
-        output.write_all(&outbox)?;
-        outbox.clear();
-        let request = protocol::decode(&mut input, &mut scratch)?;
-        if let Request::Open { device, ring } = &request {
-            session = Session::open(devices[*device], Ring::open(ring)?);
-            continue;
-        }
-        let (during, replies) = (request.activity(), request.has_reply());
-        let outcome = match &mut session {
-            Ok(session) => session.carry_out(request).map_err(|code| Fault { during, code }),
-            Err(fault) => Err(fault.clone()),
-        };
-        let reply = outcome.unwrap_or_else(|fault| {
-            // Freeing anything could hang or crash now, and the coordinator will end this process.
-            std::mem::forget(std::mem::replace(&mut session, Err(fault.clone())));
-            Reply::Fault(fault)
-        });
-        if replies {
-            protocol::encode(&reply, &mut outbox);
-        }
-    }
+    let Request::Open { device, ring } = protocol::decode(&mut input, &mut scratch)? else {
+        return Err(io::ErrorKind::InvalidData.into());
+    };
+    let ring = ring.as_deref().map(Ring::open).transpose()?;
+    let (&handle, lock_key) =
+        devices.get(device).zip(lock_keys.get(device)).ok_or(io::ErrorKind::InvalidData)?;
+    // Freeing anything after a fault could hang or crash.
+    let fault = match Session::open(handle, lock_key, ring).map(ManuallyDrop::new) {
+        Err(code) => Fault { during: Activity::Opening, code },
+        Ok(mut session) => loop {
+            let request: Request = protocol::decode(&mut input, &mut scratch)?;
+            let (during, replies) = (request.activity(), request.has_reply());
+            match session.carry_out(request) {
+                Ok(reply) if replies => send(&reply)?,
+                Ok(_) => {}
+                Err(code) => break Fault { during, code },
+            }
+        },
+    };
+    send(&Reply::Fault(fault))
 }
 
 /// Ends the process when its coordinator does, even while a kernel hangs.
 fn exit_on_hang_up(input: &File) -> ! {
     while poll(&mut [PollFd::new(input, PollFlags::RDHUP)], None).is_err() {}
-    // SAFETY: `_exit` may be called at any time. `exit` would run the driver's handlers, which can hang.
-    unsafe { libc::_exit(0) }
+    exit()
 }
 
 impl Request {
@@ -76,6 +96,8 @@ impl Request {
                 | Self::Read { .. }
                 | Self::WriteFromRing(_)
                 | Self::ReadToRing(_)
+                | Self::Lock { .. }
+                | Self::Timings
                 | Self::Finish
         )
     }

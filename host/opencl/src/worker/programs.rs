@@ -3,6 +3,7 @@
 use std::ffi::{CString, c_void};
 use std::fs::File;
 use std::os::fd::AsRawFd;
+use std::path::PathBuf;
 use std::ptr::null_mut;
 
 use cl3::kernel::*;
@@ -10,6 +11,7 @@ use cl3::program::*;
 use opencl3::context::Context;
 use opencl3::error_codes::ClError;
 
+use super::mirror::Mirror;
 use super::objects::{Kind, Object, Status};
 use super::properties::{integer, text};
 use crate::protocol::{Access, Built, Code, Kernel, Parameter, Space, Unit};
@@ -86,17 +88,14 @@ impl Builder<'_> {
                     .split_whitespace()
                     .filter(|option| LINK_OPTIONS.contains(option))
                     .collect();
-                // SAFETY: the inputs are compiled programs of this context.
-                let linked = unsafe {
-                    link_program(
-                        context,
-                        devices,
-                        &c_string(&options.join(" "))?,
-                        &handles,
-                        None,
-                        null_mut(),
-                    )
+                let link = |options: &[&str]| {
+                    let options = c_string(&options.join(" "))?;
+                    // SAFETY: the inputs are compiled programs of this context.
+                    unsafe { link_program(context, devices, &options, &handles, None, null_mut()) }
                 };
+                // PoCL forgets the signatures without this option, and others refuse it.
+                let linked = link(&[&options[..], &["-cl-kernel-arg-info"]].concat())
+                    .or_else(|_| link(&options));
                 self.run(|_, _, _| Ok(()), linked?, "")
             }
         }
@@ -104,8 +103,20 @@ impl Builder<'_> {
 
     /// Several drivers fail on a space in `-I`, so each folder is named by an open descriptor.
     fn unit(&mut self, stage: Stage, unit: &Unit) -> Status<Object> {
+        let mirror = unit
+            .headers
+            .as_ref()
+            .map(|headers| Mirror::new(&unit.include, headers))
+            .transpose()
+            .map_err(|error| {
+                self.log += &format!("cannot store the headers on the worker's machine: {error}\n");
+                opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE
+            })?;
+        let open = |path: &PathBuf| {
+            File::open(mirror.as_ref().map_or(path.clone(), |mirror| mirror.path(path))).ok()
+        };
         let folders: Vec<_> =
-            unit.include.iter().filter_map(|path| Some((File::open(path).ok()?, path))).collect();
+            unit.include.iter().filter_map(|path| Some((open(path)?, path))).collect();
         let alias = |folder: &File| format!("/proc/self/fd/{}", folder.as_raw_fd());
         let includes: String =
             folders.iter().map(|(folder, _)| format!("-I {} ", alias(folder))).collect();
@@ -132,6 +143,11 @@ fn c_string(options: &str) -> Status<CString> {
     CString::new(options).map_err(|_| opencl3::error_codes::CL_INVALID_BUILD_OPTIONS)
 }
 
+/// PoCL's headers rename whatever shares its name with a built-in function, such as `step`.
+fn as_written(name: &str) -> String {
+    name.strip_prefix("_cl_").unwrap_or(name).to_owned()
+}
+
 fn kernels(program: &Object, device: *mut c_void) -> Status<Vec<Kernel>> {
     let names = text(&get_program_data(program.handle, CL_PROGRAM_KERNEL_NAMES)?);
     let describe = |name: &str| {
@@ -145,7 +161,8 @@ fn kernels(program: &Object, device: *mut c_void) -> Status<Vec<Kernel>> {
             required.chunks(size_of::<usize>()).map(|size| integer(size) as usize).collect();
         let count = integer(&get_kernel_data(kernel.handle, CL_KERNEL_NUM_ARGS)?) as u32;
         Ok(Kernel {
-            name: name.to_owned(),
+            name: as_written(name),
+            symbol: name.to_owned(),
             parameters: (0..count).map(|index| parameter(&kernel, index)).collect(),
             work_group_size: integer(&group(CL_KERNEL_WORK_GROUP_SIZE)) as usize,
             preferred_work_group_size_multiple: integer(&group(
@@ -177,7 +194,7 @@ fn parameter(kernel: &Object, index: u32) -> Option<Parameter> {
         != 0;
     let type_name = Some(text(&ask(CL_KERNEL_ARG_TYPE_NAME)?)).filter(|name| !name.is_empty())?;
     Some(Parameter {
-        name: text(&ask(CL_KERNEL_ARG_NAME).unwrap_or_default()),
+        name: as_written(&text(&ask(CL_KERNEL_ARG_NAME).unwrap_or_default())),
         type_name,
         space,
         is_const,

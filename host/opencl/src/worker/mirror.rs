@@ -1,0 +1,37 @@
+//! Headers that came over a link, laid out as they are on the coordinator's machine.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use serde_bytes::ByteBuf;
+use tempfile::TempDir;
+
+pub(super) struct Mirror(TempDir);
+
+impl Mirror {
+    pub(super) fn new(folders: &[PathBuf], files: &[(PathBuf, ByteBuf)]) -> io::Result<Self> {
+        let mirror = Self(tempfile::tempdir()?);
+        folders.iter().try_for_each(|folder| fs::create_dir_all(mirror.path(folder)))?;
+        for (path, contents) in files {
+            // The compiler walks through every folder that a path names, even one that `..` leaves.
+            path.ancestors()
+                .skip(1)
+                .try_for_each(|folder| fs::create_dir_all(mirror.path(folder)))?;
+            fs::write(mirror.path(path), contents)?;
+        }
+        Ok(mirror)
+    }
+
+    /// Where `original` is in the mirror, which no `..` can leave.
+    pub(super) fn path(&self, original: &Path) -> PathBuf {
+        let mut inside = PathBuf::new();
+        for component in original.components() {
+            match component {
+                Component::Normal(name) => inside.push(name),
+                Component::ParentDir => _ = inside.pop(),
+                _ => {}
+            }
+        }
+        self.0.path().join(inside)
+    }
+}
