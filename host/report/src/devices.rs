@@ -13,18 +13,20 @@ pub fn devices_table(devices: &[&Device], default: Option<usize>) -> String {
         [
             format!("{}{}", device.id, if default == Some(device.id) { "*" } else { "" }),
             shown("type"),
-            shown("name"),
+            device.name(),
             device.info.platform_name().to_owned(),
             shown("version"),
             shown("max_compute_units"),
             ByteSize(properties.number("global_mem_size").unwrap_or(0)).to_string(),
+            device.info.holders.join("; "),
         ]
     };
-    let header = ["ID", "TYPE", "NAME", "PLATFORM", "OPENCL", "UNITS", "MEMORY"].map(str::to_owned);
+    let header = ["ID", "TYPE", "NAME", "PLATFORM", "OPENCL", "UNITS", "MEMORY", "IN USE BY"]
+        .map(str::to_owned);
     let rows: Vec<_> = [header].into_iter().chain(devices.iter().map(row)).collect();
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let line = |row: &[String; 7]| {
+    let line = |row: &[String; 8]| {
         let cells =
             row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
         cells.collect::<String>().trim_end().to_owned() + "\n"
@@ -61,7 +63,7 @@ pub fn devices_json(devices: &[&Device], default: Option<usize>) -> String {
             .map(|(name, property)| (name.clone(), value(property)))
             .collect::<Map<_, _>>()
     };
-    let entry = |device: &&Device| json!({ "id": device.id, "default": default == Some(device.id), "platform": object(&device.info.platform), "device": object(&device.info.device) });
+    let entry = |device: &&Device| json!({ "id": device.id, "default": default == Some(device.id), "machine": device.info.machine, "remote": device.remote(), "in_use_by": device.info.holders, "platform": object(&device.info.platform), "device": object(&device.info.device) });
     format!(
         "{:#}\n",
         json!({ "format": 1, "devices": devices.iter().map(entry).collect::<Vec<_>>() })

@@ -42,6 +42,12 @@ pub struct Summary {
     pub invalid: usize,
     /// Things that the machine could not do.
     pub unavailable: usize,
+    /// Cases that were only listed.
+    pub listed: usize,
+    /// Whether a skipped case fails the run.
+    pub deny_skips: bool,
+    /// Whether the run is one shard of a suite that has cases, so that it may have none.
+    pub is_shard: bool,
     /// Whether the run was cut short.
     pub interrupted: bool,
     /// Whether any case of each job has run.
@@ -60,6 +66,8 @@ impl Summary {
             }
             Event::Invalid(_) => self.invalid += 1,
             Event::Unavailable(_) => self.unavailable += 1,
+            Event::Listed(_) => self.listed += 1,
+            Event::Sharded { .. } => self.is_shard = true,
             Event::Abandoned(_) => self.abandoned += 1,
             Event::Finished(case) => {
                 *match case.status {
@@ -86,9 +94,9 @@ impl Summary {
         let applies = [
             (self.interrupted, Exit::Interrupted),
             (self.invalid > 0, Exit::Invalid),
-            (self.failed > 0, Exit::Failed),
+            (self.failed > 0 || self.deny_skips && self.skipped > 0, Exit::Failed),
             (self.unavailable > 0, Exit::Unavailable),
-            (self.passed + self.xfailed == 0, Exit::NothingRan),
+            (self.passed + self.xfailed + self.listed == 0 && !self.is_shard, Exit::NothingRan),
         ];
         applies.into_iter().find(|(applies, _)| *applies).map_or(Exit::Success, |(_, exit)| exit)
     }

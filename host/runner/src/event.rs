@@ -2,8 +2,11 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
+use kernjob_array::Array;
+use kernjob_array::compare::Tolerance;
 use kernjob_job::{Excerpt, Problem};
 
 use crate::{Explanation, FailureKind, Signature};
@@ -16,6 +19,21 @@ pub enum Event {
         /// How many there are, counted once for each device asked for.
         cases: usize,
     },
+    /// The run is one part of a suite.
+    Sharded {
+        /// Which part, from 1.
+        index: usize,
+        /// Of how many.
+        count: usize,
+        /// A digest that all the parts of one suite share.
+        suite: String,
+    },
+    /// A case would run.
+    Listed(CaseId),
+    /// A case of this job depends on these files, or on their absence.
+    Read(PathBuf, Vec<PathBuf>),
+    /// Says for whom the run waits.
+    Waiting(String),
     /// A case has moved on.
     Progress(CaseId, Stage),
     /// A case's programs have these kernels.
@@ -89,6 +107,10 @@ pub struct CaseReport {
     pub id: CaseId,
     /// The name of its device, if it got one.
     pub device: Option<String>,
+    /// That device's id.
+    pub device_id: Option<usize>,
+    /// Its tags.
+    pub tags: Vec<String>,
     /// The verdict.
     pub status: Status,
     /// What went wrong, expected or not.
@@ -107,8 +129,55 @@ pub struct CaseReport {
     pub saved: Vec<PathBuf>,
     /// For a failed case, the command that runs it alone.
     pub rerun: Option<String>,
+    /// When it began.
+    pub started: SystemTime,
     /// How long it took.
     pub time: Duration,
+    /// Where the time went, if a [trace](crate::Options::trace) is wanted.
+    pub timeline: Vec<Interval>,
+}
+
+/// A stage of a case on the host, or a launch on a device.
+#[derive(Clone, Debug)]
+pub struct Interval {
+    /// The stage or the kernel.
+    pub name: String,
+    /// Where it happened.
+    pub track: Track,
+    /// When it began.
+    pub start: SystemTime,
+    /// How long it took.
+    pub time: Duration,
+}
+
+/// Where time is spent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Track {
+    /// In the coordinator.
+    Host,
+    /// On the device with this id and name.
+    Device(usize, String),
+}
+
+/// The arrays of a failed comparison. They may be huge, so a report digests them at once.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// The buffer or field.
+    pub label: String,
+    /// The shape of the checked slice, with a vector's lanes last.
+    pub shape: Vec<usize>,
+    /// The slice's corner.
+    pub origin: Vec<usize>,
+    /// The number of lanes; 1 for scalars.
+    pub lanes: usize,
+    /// Whether the buffer is an image.
+    pub is_image: bool,
+    /// What the device gave.
+    pub actual: Arc<Array>,
+    /// What it was held against.
+    pub expected: Arc<Array>,
+    /// How far they might differ.
+    pub tolerance: Tolerance,
 }
 
 /// One reason why a case failed.
@@ -128,6 +197,8 @@ pub struct Failure {
     pub indices: Vec<Vec<usize>>,
     /// The arrays left for inspection.
     pub files: Vec<PathBuf>,
+    /// For a failed comparison, its two sides.
+    pub evidence: Option<Evidence>,
 }
 
 impl Failure {
@@ -140,6 +211,7 @@ impl Failure {
             help: None,
             indices: vec![],
             files: vec![],
+            evidence: None,
         }
     }
 

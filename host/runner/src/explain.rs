@@ -32,7 +32,11 @@ pub struct ExplainedStep {
     pub arguments: Vec<(String, String)>,
 }
 
-pub(crate) fn explain(plan: &Plan<'_>, nodes: &[Node<'_>], device: &str) -> Explanation {
+pub(crate) fn explain(
+    plan: &Plan<'_>,
+    nodes: &[Node<'_>],
+    devices: &[&crate::Device],
+) -> Explanation {
     let explainer = Explainer(plan);
     let value = |name: String| match plan.names.lookup(&name) {
         Ok(Some(Named::Value(value))) => Some((name, shortened(&value.to_string()))),
@@ -60,7 +64,7 @@ pub(crate) fn explain(plan: &Plan<'_>, nodes: &[Node<'_>], device: &str) -> Expl
     let mut steps = Vec::new();
     explainer.steps(nodes, 0, &mut steps);
     Explanation {
-        device: device.to_owned(),
+        device: devices.iter().map(|device| device.name()).collect::<Vec<_>>().join(" and "),
         values: plan.names.names().into_iter().filter_map(value).collect(),
         buffers: buffers.collect(),
         steps,
@@ -87,7 +91,7 @@ impl Explainer<'_> {
     }
 
     fn steps(&self, nodes: &[Node<'_>], depth: usize, steps: &mut Vec<ExplainedStep>) {
-        for Node { step, is_conditional, work } in nodes {
+        for Node { step, is_conditional, work, .. } in nodes {
             let binding = if let Work::Launch(site) = work { site.fixed.as_deref() } else { None };
             let mut summary = match &step.action {
                 Action::Launch(launch) => binding.map_or_else(
@@ -121,6 +125,9 @@ impl Explainer<'_> {
                     .as_ref()
                     .filter(|_| *is_conditional)
                     .map(|when| format!(", when {}", self.written(when.span))),
+            );
+            summary.extend(
+                step.device.as_ref().map(|device| format!(", on {}", self.written(device.span))),
             );
             let summary =
                 step.name.iter().map(|name| format!("{}: ", name.value)).chain([summary]).collect();

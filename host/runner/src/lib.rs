@@ -1,6 +1,6 @@
 //! Schedules cases on devices, runs them and judges the results.
 //!
-//! A [`Suite`] hands its cases to threads. Each case is planned, has its `programs` built in a
+//! A [`Runner`] hands the cases of a [`Suite`] to threads. Each case is planned, has its `programs` built in a
 //! worker from `devices`, its launches bound by `bind`, its steps walked by `execute` and its
 //! results judged by `judge`. All that happens leaves as an [`Event`].
 
@@ -15,15 +15,19 @@ mod judge;
 mod options;
 mod outputs;
 mod programs;
+mod runner;
 mod schedule;
 mod stop;
 mod suite;
 
 pub use bind::{Parameter, Signature, Takes, Type};
 pub use devices::{Device, Devices, Discovery};
-pub use event::{CaseId, CaseReport, Event, Failure, Figure, Stage, Status};
+pub use event::{
+    CaseId, CaseReport, Event, Evidence, Failure, Figure, Interval, Stage, Status, Track,
+};
 pub use explain::{ExplainedStep, Explanation};
 pub use kernjob_job::manifest::FailureKind;
-pub use options::{Goal, Options};
+pub use options::{Goal, Options, Shard};
 pub use outputs::write_file;
-pub use suite::{STACK_BYTES, Suite};
+pub use runner::{Emit, Runner, STACK_BYTES};
+pub use suite::Suite;

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use kernjob_cache::Cache;
 use kernjob_job::Setting;
@@ -9,6 +10,8 @@ use kernjob_job::Setting;
 /// How far each case is taken.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Goal {
+    /// Tell its id.
+    List,
     /// Find the mistakes that show without a driver.
     Check,
     /// Build, and tell the kernels' signatures.
@@ -23,6 +26,28 @@ pub enum Goal {
     Run(PathBuf),
 }
 
+/// One of several parts of a suite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// Which part, from 1.
+    pub index: usize,
+    /// Of how many.
+    pub count: usize,
+}
+
+impl std::str::FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard = text.split_once('/').and_then(|(index, count)| {
+            Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
+        });
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("write it as I/N, with I from 1 to N")
+    }
+}
+
 /// The settings of a run.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -34,6 +59,30 @@ pub struct Options {
     pub settings: Vec<Setting>,
     /// If there are any, a case runs only if its [id](crate::CaseId) contains one of them.
     pub filters: Vec<String>,
+    /// If there are any, a case runs only if it has one of these tags.
+    pub tags: Vec<String>,
+    /// A case with one of these tags does not run.
+    pub skipped_tags: Vec<String>,
+    /// Whether the jobs are only some of those asked for, so that a setting or filter may match none.
+    pub is_partial: bool,
+    /// The part of the suite to run, if not all.
+    pub shard: Option<Shard>,
+    /// Whether each case's results on the selected devices are held against each other.
+    pub compare: bool,
+    /// How often each case runs.
+    pub repeat: NonZero<usize>,
+    /// Whether no case starts once one has failed.
+    pub fail_fast: bool,
+    /// Whether a skipped case fails the run.
+    pub deny_skips: bool,
+    /// Whether cases record their [timelines](crate::CaseReport::timeline).
+    pub trace: bool,
+    /// Whether cases tell which files they [read](crate::Event::Read).
+    pub track_reads: bool,
+    /// The flags that the command to rerun a case needs, beyond its device and settings.
+    pub rerun_flags: Vec<String>,
+    /// How long a case waits for a device's lock.
+    pub lock_timeout: Duration,
     /// How many cases run at once.
     pub threads: NonZero<usize>,
     /// Where compiled programs and plugins are kept.
@@ -58,6 +107,18 @@ impl Options {
             devices: Vec::new(),
             settings: Vec::new(),
             filters: Vec::new(),
+            tags: Vec::new(),
+            skipped_tags: Vec::new(),
+            is_partial: false,
+            shard: None,
+            compare: false,
+            repeat: NonZero::<usize>::MIN,
+            fail_fast: false,
+            deny_skips: false,
+            trace: false,
+            track_reads: false,
+            rerun_flags: Vec::new(),
+            lock_timeout: Duration::from_mins(30),
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
             cache: Cache::default(),
             max_memory: crate::budget::machine_memory() / 4 * 3,

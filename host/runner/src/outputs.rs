@@ -8,7 +8,10 @@ use std::path::{Path, PathBuf};
 use kernjob_job::{Plan, Problem};
 use tempfile::TempPath;
 
+use crate::Stage;
+use crate::case::Prepared;
 use crate::execute::Observation;
+use crate::judge::Findings;
 use crate::stop::Result;
 
 /// A finished file that has yet to take its name.
@@ -71,7 +74,8 @@ pub(crate) fn check_not_an_input(
     Ok(())
 }
 
-pub(crate) fn check_saves(plan: &Plan<'_>, folder: &Path) -> Result<()> {
+pub(crate) fn check_saves(prepared: &Prepared<'_>, out: &Path) -> Result<()> {
+    let (plan, folder) = (&prepared.plan, prepared.folder_in(out));
     plan.buffers().try_for_each(|buffer| {
         buffer
             .save
@@ -80,14 +84,28 @@ pub(crate) fn check_saves(plan: &Plan<'_>, folder: &Path) -> Result<()> {
     })
 }
 
-/// Writes every `save` file in `folder`. None replaces an old one until all are written.
+/// What a case has written.
+#[derive(Default)]
+pub(crate) struct Saved {
+    pub files: Vec<PathBuf>,
+}
+
+/// Writes every `save` file of a case that has passed. None replaces an old one until all are written.
 pub(crate) fn save(
-    plan: &Plan<'_>,
-    observation: &Observation,
-    folder: &Path,
-) -> Result<Vec<PathBuf>> {
+    prepared: &Prepared<'_>,
+    observation: Option<&Observation>,
+    findings: &Findings,
+    out: &Path,
+) -> Result<Saved> {
+    let (plan, folder) = (&prepared.plan, &prepared.folder_in(out));
+    let Some(observation) =
+        observation.filter(|_| findings.failures.is_empty() && plan.expected_failures.is_empty())
+    else {
+        return Ok(Saved::default());
+    };
+    prepared.timeline.enter(Stage::Saving);
     // A step may have read a file whose name was not known before.
-    check_saves(plan, folder)?;
+    check_saves(prepared, out)?;
     let mut staged = Vec::new();
     for (buffer, (name, format)) in
         plan.buffers().filter_map(|buffer| Some((buffer, buffer.save.as_ref()?)))
@@ -106,8 +124,7 @@ pub(crate) fn save(
                 .map_err(|error| unwritable(&path, &error))?,
         );
     }
-    staged
-        .into_iter()
-        .map(|file| Ok(file.commit().map_err(|error| unwritable(folder, &error))?))
-        .collect()
+    let files =
+        staged.into_iter().map(|file| file.commit().map_err(|error| unwritable(folder, &error)));
+    Ok(Saved { files: files.collect::<Result<_, _>>()? })
 }

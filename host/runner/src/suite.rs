@@ -1,33 +1,34 @@
-//! A set of jobs, and a run of their cases.
+//! A set of jobs, and the choice among their cases.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
+use kernjob_cache::Key;
 use kernjob_expr::suggest;
-use kernjob_job::{Job, Problem};
-use kernjob_sandbox::Sandbox;
+use kernjob_job::{Case, Job, Problem, Setting};
 use rayon::prelude::*;
 
-use crate::budget::Budget;
-use crate::case::{Context, Placement};
-use crate::schedule::Schedule;
-use crate::{CaseId, Devices, Discovery, Event, Options};
-
-/// The stack of every thread that evaluates jobs: expressions and definitions nest by recursion.
-pub const STACK_BYTES: usize = 64 << 20;
+use crate::{CaseId, Emit, Event, Options, Shard};
 
 /// The valid jobs of a run, with the cases that are selected.
-pub struct Suite<'a> {
-    options: &'a Options,
-    jobs: Vec<Job>,
-    /// The job and the position in it of each case.
-    cases: Vec<(usize, usize)>,
+#[derive(Clone)]
+pub struct Suite {
+    jobs: Arc<[Job]>,
+    pub(crate) cases: Vec<Selected>,
 }
 
-impl<'a> Suite<'a> {
+#[derive(Clone, Copy)]
+pub(crate) struct Selected {
+    pub job: usize,
+    case: usize,
+    /// Its position among the selected cases of all shards.
+    pub position: usize,
+}
+
+impl Suite {
     /// Reads the jobs at `paths`. One with a mistake is reported and left out.
-    pub fn load(paths: &[PathBuf], options: &'a Options, emit: &(dyn Fn(Event) + Sync)) -> Self {
+    pub fn load(paths: &[PathBuf], options: &Options, emit: Emit<'_>) -> Self {
         Self::of(
             paths.par_iter().map(|path| Job::load(path, &options.settings)).collect(),
             options,
@@ -36,147 +37,146 @@ impl<'a> Suite<'a> {
     }
 
     /// Like [`Self::load`], for jobs that are read already.
-    pub fn of(
-        loaded: Vec<Result<Job, Vec<Problem>>>,
-        options: &'a Options,
-        emit: &(dyn Fn(Event) + Sync),
-    ) -> Self {
-        let are_all_valid = loaded.iter().all(Result::is_ok);
-        let mut suite = Self { options, jobs: Vec::new(), cases: Vec::new() };
-        for job in loaded {
-            match job {
-                Ok(job) => suite.jobs.push(job),
-                Err(problems) => problems.into_iter().map(Event::Invalid).for_each(emit),
-            }
-        }
-        let unmatched = if are_all_valid { suite.unmatched_settings() } else { Vec::new() };
+    pub fn of(loaded: Vec<Result<Job, Vec<Problem>>>, options: &Options, emit: Emit<'_>) -> Self {
+        let count = loaded.len();
+        let valid = loaded.into_iter().filter_map(|job| {
+            job.map_err(|problems| problems.into_iter().map(Event::Invalid).for_each(emit)).ok()
+        });
+        let mut suite = Self { jobs: valid.collect(), cases: Vec::new() };
+        let unmatched = if suite.jobs.len() == count && !options.is_partial {
+            suite.unmatched_settings(&options.settings)
+        } else {
+            Vec::new()
+        };
         if unmatched.is_empty() {
-            suite.select(emit);
+            suite.select(options, emit);
         }
         unmatched.into_iter().map(Event::Invalid).for_each(emit);
         suite
     }
 
-    fn unmatched_settings(&self) -> Vec<Problem> {
-        if self.options.settings.is_empty() || self.jobs.is_empty() {
+    /// The ids of its cases.
+    pub fn ids(&self) -> impl Iterator<Item = CaseId> {
+        self.cases.iter().map(|case| self.id(case, case.position))
+    }
+
+    /// Keeps only the cases that `keep` wants.
+    pub fn retain(&mut self, mut keep: impl FnMut(&CaseId) -> bool) {
+        let cases = std::mem::take(&mut self.cases);
+        self.cases = cases.into_iter().filter(|case| keep(&self.id(case, case.position))).collect();
+    }
+
+    /// A suite for each case.
+    pub fn split(&self) -> impl Iterator<Item = (CaseId, Self)> {
+        self.ids()
+            .zip(self.cases.iter().map(|&case| Self { jobs: self.jobs.clone(), cases: vec![case] }))
+    }
+
+    pub(crate) fn case(&self, selected: &Selected) -> Case<'_> {
+        self.jobs[selected.job].case(selected.case)
+    }
+
+    pub(crate) fn id(&self, selected: &Selected, index: usize) -> CaseId {
+        CaseId {
+            index,
+            job: self.jobs[selected.job].path.clone(),
+            name: self.case(selected).name(),
+        }
+    }
+
+    fn unmatched_settings(&self, settings: &[Setting]) -> Vec<Problem> {
+        if settings.is_empty() || self.jobs.is_empty() {
             return Vec::new();
         }
         let known: BTreeSet<_> = self.jobs.iter().flat_map(Job::settable).collect();
-        let unmatched =
-            self.options.settings.iter().filter(|setting| !known.contains(&setting.name));
-        let problem = |setting: &kernjob_job::Setting| Problem {
+        let problem = |setting: &Setting| Problem {
             help: suggest(&setting.name, &known),
             ..Problem::new(format!(
                 "`--set {setting}`: no job has a value called `{}`",
                 setting.name
             ))
         };
-        unmatched.map(problem).collect()
+        settings.iter().filter(|setting| !known.contains(&setting.name)).map(problem).collect()
     }
 
-    fn select(&mut self, emit: &(dyn Fn(Event) + Sync)) {
-        let filters = &self.options.filters;
-        let mut matched = vec![false; filters.len()];
-        for (position, job) in self.jobs.iter().enumerate() {
-            if job.case_count() == 0 {
+    fn select(&mut self, options: &Options, emit: Emit<'_>) {
+        for (job, loaded) in self.jobs.iter().enumerate() {
+            if loaded.case_count() == 0 {
                 emit(Event::Warning(Problem::new(format!(
                     "{} has no case: `where` drops them all",
-                    job.path.display()
+                    loaded.path.display()
                 ))));
             }
-            for case in 0..job.case_count() {
-                let id = filters.first().map(|_| id(0, job, case).to_string()).unwrap_or_default();
-                let hits =
-                    filters.iter().zip(&mut matched).filter(|(filter, _)| id.contains(*filter));
-                if hits.map(|(_, matched)| *matched = true).count() > 0 || filters.is_empty() {
-                    self.cases.push((position, case));
-                }
+            self.cases.extend((0..loaded.case_count()).map(|case| Selected {
+                job,
+                case,
+                position: 0,
+            }));
+        }
+        let has_tag = |suite: &Self, case: &Selected, tag: &str| {
+            suite.case(case).manifest().tags.iter().any(|known| known == tag)
+        };
+        let in_id = |suite: &Self, case: &Selected, text: &str| {
+            suite.id(case, 0).to_string().contains(text)
+        };
+        let mut unmatched = Vec::new();
+        let mut kept = vec![true; self.cases.len()];
+        let choices: [(_, _, &dyn Fn(&Self, &Selected, &str) -> bool, _); 3] = [
+            ("--filter", &options.filters, &in_id, true),
+            ("--tag", &options.tags, &has_tag, true),
+            ("--skip-tag", &options.skipped_tags, &has_tag, false),
+        ];
+        for (flag, words, matches, keeps) in
+            choices.into_iter().filter(|(_, words, ..)| !words.is_empty())
+        {
+            unmatched.extend(
+                words
+                    .iter()
+                    .filter(|word| !self.cases.iter().any(|case| matches(self, case, word)))
+                    .map(|word| (flag, word)),
+            );
+            for (case, kept) in self.cases.iter().zip(&mut kept) {
+                *kept &= words.iter().any(|word| matches(self, case, word)) == keeps;
             }
         }
-        // If none matches, nothing runs, which has an exit code of its own.
+        let chosen = self.cases.iter().zip(kept).filter(|(_, kept)| *kept).enumerate();
+        self.cases = chosen.map(|(position, (&case, _))| Selected { position, ..case }).collect();
+        // If nothing is left, nothing runs, which has an exit code of its own.
         let report = if self.cases.is_empty() { Event::Warning } else { Event::Invalid };
-        for (filter, _) in filters.iter().zip(matched).filter(|(_, matched)| !matched) {
-            let help = "a filter is a part of a case's id, such as `saxpy.job.toml[n=64]`";
-            emit(report(Problem::new(format!("`--filter {filter}` matches no case")).help(help)));
+        for (flag, word) in unmatched.into_iter().filter(|_| !options.is_partial) {
+            let help = match flag {
+                "--filter" => Some("a filter is a part of a case's id, such as `saxpy.job.toml[n=64]`; `--list` shows them".to_owned()),
+                _ => suggest(word, self.tags()),
+            };
+            emit(report(Problem {
+                help,
+                ..Problem::new(format!("`{flag} {word}` matches no case"))
+            }));
+        }
+        if let Some(shard) = options.shard.filter(|_| !self.cases.is_empty()) {
+            self.take_shard(shard, &options.settings, emit);
         }
     }
 
-    /// Takes every case as far as the goal says. Without `discovery` no driver is used.
-    pub fn run(&self, discovery: Option<Discovery>, emit: &(dyn Fn(Event) + Sync)) {
-        if self.cases.is_empty() {
-            return;
-        }
-        let sandbox = Sandbox::new(self.options.cache.clone());
-        let context = Context {
-            options: self.options,
-            plugins: &sandbox,
-            budget: Budget::new(self.options.max_memory),
-            emit,
-        };
-        let devices = OnceLock::<Devices>::new();
-        let targets = discovery.map(|discovery| {
-            std::thread::scope(|scope| {
-                // Planning a case loads its plugins, which need not wait for the drivers.
-                spawn(scope, || context.warm_up(&self.jobs[self.cases[0].0].case(self.cases[0].1)));
-                devices.get_or_init(|| discovery.finish());
-            });
-            let devices = devices.wait();
-            devices.warnings().into_iter().map(Event::Warning).for_each(emit);
-            devices
-                .select(&self.options.devices)
-                .map_err(|problem| emit(Event::Unavailable(problem)))
+    fn tags(&self) -> BTreeSet<&String> {
+        self.jobs
+            .iter()
+            .flat_map(|job| (0..job.case_count()).flat_map(|case| &job.case(case).manifest().tags))
+            .collect()
+    }
+
+    /// A case's shard depends on its id alone, so adding a case moves no other.
+    fn take_shard(&mut self, Shard { index, count }: Shard, settings: &[Setting], emit: Emit<'_>) {
+        let everything: Vec<_> = self
+            .ids()
+            .map(|id| id.to_string())
+            .chain(settings.iter().map(Setting::to_string))
+            .collect();
+        emit(Event::Sharded {
+            index,
+            count,
+            suite: format!("{:.16}", Key::new("suite", &everything).to_string()),
         });
-        let placements: Vec<_> = match &targets {
-            Some(Ok(targets)) => {
-                targets.iter().map(|candidates| Placement::On(candidates)).collect()
-            }
-            Some(Err(())) | None => vec![Placement::Nowhere],
-        };
-        self.run_on(&placements, &context);
-        devices.into_inner().into_iter().for_each(Devices::dismiss);
+        self.retain(|id| Key::of_bytes(id.to_string().as_bytes()).bucket(count) == index - 1);
     }
-
-    fn run_on(&self, placements: &[Placement<'_>], context: &Context<'_>) {
-        let total = self.cases.len() * placements.len();
-        (context.emit)(Event::Started { cases: total });
-        let mut batches = Vec::new();
-        for batch in placements.iter().flat_map(|_| self.cases.chunk_by(|a, b| a.0 == b.0)) {
-            let start = batches.last().map_or(0, |last: &std::ops::Range<usize>| last.end);
-            batches.push(start..start + batch.len());
-        }
-        let threads = self.options.threads.get().min(total);
-        let schedule = &Schedule::new(batches, threads);
-        std::thread::scope(|scope| {
-            for thread in 0..threads {
-                spawn(scope, move || {
-                    while let Some(item) = schedule.next(thread) {
-                        let (placement, position) =
-                            (item / self.cases.len(), item % self.cases.len());
-                        let (job, case) = self.cases[position];
-                        let job = &self.jobs[job];
-                        context.run(
-                            id(position * placements.len() + placement, job, case),
-                            &job.case(case),
-                            placements[placement],
-                        );
-                    }
-                });
-            }
-        });
-    }
-}
-
-fn id(index: usize, job: &Job, case: usize) -> CaseId {
-    CaseId { index, job: job.path.clone(), name: job.case(case).name() }
-}
-
-/// Starts a thread that can evaluate jobs.
-pub(crate) fn spawn<'scope>(
-    scope: &'scope std::thread::Scope<'scope, '_>,
-    work: impl FnOnce() + Send + 'scope,
-) {
-    std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn_scoped(scope, work)
-        .expect("the system gives a thread");
 }

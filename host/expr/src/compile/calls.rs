@@ -8,12 +8,13 @@ use crate::ops::{Op, Overflow};
 use crate::{Argument, Error, Expr, Result, Sequence, Span, Value};
 
 /// The functions that take something other than numbers, with their parameters.
-const SPECIAL: [(&str, &str); 6] = [
+const SPECIAL: [(&str, &str); 7] = [
     ("has", "list, item"),
     ("len", "buffer"),
     ("matches", "text, 'regex'"),
     ("range", "start, end, step"),
     ("result", "buffer"),
+    ("shape", "buffer"),
     ("sizeof", "type"),
 ];
 
@@ -60,6 +61,12 @@ impl<'a> Compiler<'a> {
         let value = match (function, &operands[..]) {
             ("result", [buffer]) => return self.result(buffer),
             ("len", [of]) => self.len(of)?,
+            ("shape", [of]) => match self.term(of)? {
+                Term::Buffer(part) => {
+                    part.shape.iter().map(|&size| Value::from(size as u64)).collect()
+                }
+                _ => return Err(of.span.error("`shape` takes the name of a buffer")),
+            },
             ("sizeof", [ty]) => (self.size_of(ty)? as u64).into(),
             ("range", _) => self.range(arguments, span)?,
             ("has", [list, item]) => {

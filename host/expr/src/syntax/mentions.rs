@@ -38,7 +38,7 @@ impl Expr {
         match &self.kind {
             Kind::Name(_) | Kind::Field(..) => vec![self],
             Kind::Call(function, _) if function == "result" => vec![self],
-            Kind::Call(function, _) if function == "len" => vec![],
+            Kind::Call(function, _) if function == "len" || function == "shape" => vec![],
             Kind::Index(_, indices) => indices.iter().flat_map(Self::bare_operands).collect(),
             kind => kind.children().flat_map(Self::bare_operands).collect(),
         }

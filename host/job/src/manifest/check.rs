@@ -3,13 +3,13 @@
 use kernjob_array::Number;
 use kernjob_expr::{Expr, Result, Span};
 
-use super::read::{keywords, schema_like, table};
+use super::read::{keyword, keywords, schema_like, table};
 use super::{At, Expression, OneOrMany, Read, Source, Text};
 use crate::Problems;
 use crate::document::{Data, Node};
 
 table! {
-    /// A check on a buffer: `expect` or `verify`.
+    /// A check on a buffer: one of `expect`, `verify` and `snapshot`.
     pub struct Check {
         /// A name for reports and snapshots.
         name: Option<Text>,
@@ -19,11 +19,13 @@ table! {
         expect: Option<Source>,
         /// A plugin's verifier, such as "sorted()".
         verify: Option<Expression>,
+        /// Compares it with the accepted snapshot.
+        snapshot: Option<Snapshot>,
         /// Checks it as it was after the step of this name; in a loop, after its last round.
         after: Option<At<String>>,
         /// Checks only a part: "start:end" for each axis. A negative bound counts from the end.
         slice: OneOrMany<Bounds>,
-        /// How far an element may be off. Without one it must be equal.
+        /// How far an element may be off, also between runs and devices. Without one it must be equal.
         tolerance: Option<Tolerance>,
         /// Compares bit patterns, which tells zeros and NaN payloads apart.
         bits: bool,
@@ -46,11 +48,45 @@ table! {
     }
 }
 
+/// How many snapshots a check keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Snapshot {
+    /// One for all devices.
+    Shared,
+    /// One for each model of device.
+    PerDevice,
+}
+
+/// `true`, or "per-device" to keep one snapshot for each model of device.
+#[derive(schemars::JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum SnapshotSchema {
+    Shared(bool),
+    PerDevice(#[schemars(regex(pattern = "^per-device$"))] String),
+}
+
+schema_like!(Snapshot => SnapshotSchema);
+
+impl Read for Snapshot {
+    fn read(node: &Node, _: &mut Problems) -> Result<Self> {
+        match &node.data {
+            Data::Bool(true) => Ok(Self::Shared),
+            Data::Text(word, _) => {
+                keyword(word, &["per-device"], node.span).map(|_| Self::PerDevice)
+            }
+            _ => Err(node.span.error("`snapshot` is `true` or \"per-device\"")),
+        }
+    }
+}
+
 /// The part of one axis that a check covers.
 #[derive(Debug)]
 pub struct Bounds {
     /// Where it stands.
     pub span: Span,
+    /// As written, without spaces.
+    pub text: String,
     /// The first index.
     pub start: Option<Expr>,
     /// One past the last index.
@@ -81,17 +117,24 @@ impl Read for Bounds {
             let part = Some(&text[range.clone()]).filter(|part| !part.trim().is_empty());
             part.map(|part| Expr::parse(part, origin.skip(range.start))).transpose()
         };
+        let written = if let Data::Number(index) = node.data {
+            index.to_string()
+        } else {
+            text.split_whitespace().collect()
+        };
         match separating_colons(text)[..] {
             [] => Ok(Self {
                 span,
                 start: Some(Expression::read(node, problems)?.0),
                 end: None,
+                text: written,
                 is_single: true,
             }),
             [colon] => Ok(Self {
                 span,
                 start: bound(0..colon)?,
                 end: bound(colon + 1..text.len())?,
+                text: written,
                 is_single: false,
             }),
             _ => Err(span.error("a slice has a start and an end, and no step")),

@@ -14,7 +14,7 @@ mod step;
 
 pub use argument::{Argument, Arguments, BufferArgument, SamplerArgument};
 pub use buffer::{Access, Buffer, HostAccess, Image, StructType};
-pub use check::{Bounds, Check, ExpectedFailure, FailureKind, Tolerance};
+pub use check::{Bounds, Check, ExpectedFailure, FailureKind, Snapshot, Tolerance};
 pub use device::{Device, DeviceType, Lock};
 pub use matrix::{Axis, Matrix};
 pub use plugin::Plugin;
@@ -40,7 +40,7 @@ table! {
         tags: Vec<String>,
         /// The seed of all random values. The default is 0.
         seed: Option<Expression>,
-        /// How long the kernels of one case may run. The default is "60s".
+        /// How long the steps of one case may run, and each of its formulas. The default is "60s".
         timeout: Option<Text>,
         /// Files that are merged beneath this one, in order.
         extends: OneOrMany<At<String>>,

@@ -200,6 +200,17 @@ impl Launch {
 }
 
 impl Step {
+    /// The place that best stands for what it does.
+    pub fn action_span(&self) -> Span {
+        match &self.action {
+            Action::Launch(launch) => launch.kernel.span,
+            Action::Set(buffer, _) => buffer.span,
+            Action::Swap([a, b]) => a.span.to(b.span),
+            Action::Copy(copy) => copy.span,
+            Action::Loop(_) => self.span,
+        }
+    }
+
     /// `steps` and all the steps inside them, in the order of the file.
     pub fn flatten(steps: &[Self]) -> Vec<&Self> {
         let with_inner = |step| match step {

@@ -5,13 +5,13 @@ use std::ops::Range;
 use kernjob_array::compare::Tolerance;
 use kernjob_array::{Conversion, Element};
 use kernjob_expr::{
-    BufferPart, Expr, Operand, Origin, Result, Scope, Span, Usage, evaluate, operand,
+    BufferPart, Error, Expr, Operand, Origin, Result, Scope, Span, Usage, evaluate, operand,
 };
 
 use super::{Frame, Names};
 use crate::manifest::read::{one_of, required};
-use crate::manifest::{self, At, Bounds, Expression, Source, Step};
-use crate::{PluginCall, Problems, Recipe, Target};
+use crate::manifest::{self, At, Bounds, Expression, Snapshot, Source, Step};
+use crate::{Case, PluginCall, Problems, Recipe, Target};
 
 /// A resolved check. Its slice and its reference may still wait for results.
 #[derive(Debug)]
@@ -20,6 +20,8 @@ pub struct Check<'a> {
     pub span: Span,
     /// Its name, if it has one.
     pub name: Option<String>,
+    /// What tells it from the case's other checks, whatever their order.
+    pub identity: String,
     /// The result that it looks at.
     pub part: BufferPart,
     /// The step after which it looks, if not at the end.
@@ -38,6 +40,8 @@ pub enum Method<'a> {
     Expect(&'a Source),
     /// By a plugin's verdict.
     Verify(&'a Expr),
+    /// By comparing with an accepted snapshot.
+    Snapshot(Snapshot),
 }
 
 impl<'a> Check<'a> {
@@ -53,6 +57,7 @@ impl<'a> Check<'a> {
             [
                 ("expect", declared.expect.as_ref().map(Method::Expect)),
                 ("verify", declared.verify.as_ref().map(|call| Method::Verify(call))),
+                ("snapshot", declared.snapshot.map(Method::Snapshot)),
             ],
         )?;
         if let Some(after) = &declared.after {
@@ -68,12 +73,13 @@ impl<'a> Check<'a> {
                 );
             }
         }
-        let tolerance = problems.keep(tolerance(declared, method, names)).unwrap_or_default();
+        let tolerance = problems.keep(tolerance(declared, names)).unwrap_or_default();
         let name = declared.name.as_ref().map(|name| name.render(names)).transpose()?;
         let part = result_part(&buffer.render(names)?, buffer.span, names)?;
         let check = Self {
             span: buffer.span,
             name,
+            identity: identity(declared, names)?,
             part,
             after: declared.after.as_ref(),
             method,
@@ -91,6 +97,7 @@ impl<'a> Check<'a> {
             Method::Expect(source) => frame
                 .check_source_names(source)
                 .and_then(|()| self.references(source, &self.target(frame)?, frame).map(drop)),
+            Method::Snapshot(_) => self.target(frame).map(drop),
             Method::Verify(call) => frame
                 .check_names([call])
                 .and_then(|()| self.verifier(call, &self.target(frame)?, frame).map(drop)),
@@ -106,6 +113,7 @@ impl<'a> Check<'a> {
         let expressions = match self.method {
             Method::Expect(source) => source.expressions(),
             Method::Verify(call) => vec![call],
+            Method::Snapshot(_) => vec![],
         };
         let mentions = expressions.into_iter().chain(self.bounds()).flat_map(Expr::mentions);
         let others =
@@ -168,6 +176,47 @@ impl<'a> Check<'a> {
     }
 }
 
+/// A check's name; or else its buffer, with the step and the slice that it looks at.
+fn identity(check: &manifest::Check, scope: &dyn Scope) -> Result<String> {
+    if let Some(name) = &check.name {
+        return name.render(scope);
+    }
+    let buffer = required(check.buffer.as_ref(), "a check", "buffer", check.span)?.render(scope)?;
+    let after = check.after.as_ref().map(|after| format!("@{}", after.value)).unwrap_or_default();
+    let bounds: Vec<_> = check.slice.0.iter().map(|bounds| bounds.text.as_str()).collect();
+    Ok(if bounds.is_empty() {
+        buffer + &after
+    } else {
+        format!("{buffer}{after}[{}]", bounds.join(","))
+    })
+}
+
+impl Case<'_> {
+    /// The identity of each check that has a snapshot. No device is needed to tell them.
+    pub fn snapshots(&self) -> Result<Vec<(String, Snapshot)>> {
+        let mut found: Vec<(String, Snapshot)> = Vec::new();
+        for (check, kind) in
+            self.manifest().checks.iter().filter_map(|check| Some((check, check.snapshot?)))
+        {
+            let span =
+                check.name.as_ref().or(check.buffer.as_ref()).map_or(check.span, |text| text.span);
+            let identity = identity(check, &Names::bare(self)).map_err(|error| match error {
+                Error::Deferred => span
+                    .error("a snapshot's name cannot depend on the device")
+                    .help("use `snapshot = \"per-device\"`"),
+                error => error,
+            })?;
+            if found.iter().any(|(known, _)| known.to_lowercase() == identity.to_lowercase()) {
+                return Err(span
+                    .error(format!("two snapshots would both be called `{identity}`"))
+                    .help("give each check a `name` of its own"));
+            }
+            found.push((identity, kind));
+        }
+        Ok(found)
+    }
+}
+
 /// The result of a buffer, or of one of its fields.
 fn result_part(path: &str, span: Span, names: &Names<'_>) -> Result<BufferPart> {
     names.buffer_named(path.split('.').next().unwrap_or_default(), span)?;
@@ -204,7 +253,7 @@ fn range(bounds: &Bounds, size: usize, scope: &dyn Scope) -> Result<Range<usize>
     Ok(start as usize..end as usize)
 }
 
-fn tolerance(check: &manifest::Check, method: Method<'_>, scope: &dyn Scope) -> Result<Tolerance> {
+fn tolerance(check: &manifest::Check, scope: &dyn Scope) -> Result<Tolerance> {
     let none = manifest::Tolerance::default();
     let declared = check.tolerance.as_ref().unwrap_or(&none);
     let span = check.tolerance.as_ref().map_or(check.span, |declared| declared.span);
@@ -228,11 +277,6 @@ fn tolerance(check: &manifest::Check, method: Method<'_>, scope: &dyn Scope) -> 
         return Err(
             span.error("`bits` asks for identical values, so it takes no `abs`, `rel` or `ulp`")
         );
-    }
-    if matches!(method, Method::Verify(_)) && tolerance != Tolerance::default() {
-        return Err(span
-            .error("a verifier takes no tolerance")
-            .help("give its limits as arguments"));
     }
     Ok(tolerance)
 }

@@ -10,8 +10,10 @@ use crate::manifest::{Device, DeviceType, Expression};
 /// A device as expressions see it.
 #[derive(Clone, Debug)]
 pub struct DeviceValues {
-    pub(super) device: Value,
-    pub(super) platform: Value,
+    /// `device`.
+    pub device: Value,
+    /// `platform`.
+    pub platform: Value,
 }
 
 impl From<&DeviceInfo> for DeviceValues {
@@ -46,7 +48,8 @@ impl Names<'_> {
         wanted: Option<&Device>,
         info: &DeviceInfo,
     ) -> Result<Option<String>> {
-        if let Some(wanted) = wanted {
+        // The simulator stands in for any hardware.
+        if let Some(wanted) = wanted.filter(|_| !info.is_simulator()) {
             if let Some(kind) = wanted
                 .r#type
                 .filter(|&kind| kind != DeviceType::Default && kind.word() != info.kind())
@@ -64,6 +67,8 @@ impl Names<'_> {
                     return Ok(Some(format!("has no `{part}` in its {key}")));
                 }
             }
+        }
+        if let Some(wanted) = wanted {
             for extension in &wanted.extensions.0 {
                 let extension = extension.render(self)?;
                 // An empty one lets a matrix ask for an extension in some cases only.
@@ -93,14 +98,10 @@ impl Names<'_> {
 }
 
 pub(super) fn validate(names: &Names<'_>, problems: &mut Problems) {
-    let devices = &names.case.manifest().devices;
-    if let Some((_, second)) = devices.get_index(1) {
-        problems.push(
-            second.span.error("a job runs on one device").help("keep one table under `[devices]`"),
+    let tables = names.case.manifest().devices.values().map(|wanted| Some(&wanted.value));
+    for wanted in tables.chain([None]) {
+        problems.keep(
+            Frame::new(names).check_names(names.conditions(wanted).map(|condition| &condition.0)),
         );
     }
-    let wanted = devices.first().map(|(_, wanted)| &wanted.value);
-    problems.keep(
-        Frame::new(names).check_names(names.conditions(wanted).map(|condition| &condition.0)),
-    );
 }

@@ -53,10 +53,11 @@ impl<'a> Plan<'a> {
         let manifest = case.manifest();
         let names = Names::new(case, device, Some(host));
         let mut problems = Problems::default();
+        let timeout = problems.keep(names.timeout());
         names.resolve_all(&mut problems);
         device::validate(&names, &mut problems);
         steps::validate(&manifest.steps, &names, &mut problems);
-        let timeout = problems.keep(names.timeout());
+        problems.keep(case.snapshots());
         let programs = program::resolve_all(&names, &mut problems);
         let checks = all(&manifest.checks, &mut problems, |check, problems| {
             Check::new(check, &names, problems)

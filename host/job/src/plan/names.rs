@@ -54,6 +54,7 @@ pub struct Names<'a> {
     /// For each leaf of each buffer, how its initial contents are made, and then those contents.
     initials: Vec<Definition<Vec<(Recipe, OnceLock<Result<Arc<Array>>>)>>>,
     chain: AtomicUsize,
+    timeout: OnceLock<Duration>,
     /// The bytes of the initial contents made so far.
     made: AtomicUsize,
     pub(crate) loaded_files: FileMemo,
@@ -77,6 +78,7 @@ impl<'a> Names<'a> {
             buffers: definitions(&manifest.buffers),
             initials: definitions(&manifest.buffers),
             chain: AtomicUsize::new(0),
+            timeout: OnceLock::new(),
             made: AtomicUsize::new(0),
             loaded_files: FileMemo::default(),
             inputs: Mutex::default(),
@@ -218,12 +220,15 @@ impl<'a> Names<'a> {
         self.case.manifest().seed.as_ref().map_or(Ok(0), |seed| Ok(seed.size(self)? as u64))
     }
 
+    /// From here on, it limits each formula too.
     pub(super) fn timeout(&self) -> Result<Duration> {
-        self.case
+        let timeout = self
+            .case
             .manifest()
             .timeout
             .as_ref()
-            .map_or(Ok(DEFAULT_TIMEOUT), |timeout| timeout.duration(self))
+            .map_or(Ok(DEFAULT_TIMEOUT), |timeout| timeout.duration(self))?;
+        Ok(*self.timeout.get_or_init(|| timeout))
     }
 
     /// The file that `path` names, which is noted as an input of the case.
@@ -302,9 +307,6 @@ impl Scope for Names<'_> {
     }
 
     fn time_limit(&self) -> Duration {
-        // `timeout` may itself be what is being evaluated, so only a plain one counts.
-        let plain =
-            self.case.manifest().timeout.as_ref().filter(|timeout| timeout.as_plain().is_some());
-        plain.and_then(|_| self.timeout().ok()).unwrap_or_default().max(DEFAULT_TIMEOUT)
+        self.timeout.get().copied().unwrap_or(DEFAULT_TIMEOUT)
     }
 }

@@ -29,15 +29,7 @@ pub(super) fn validate(steps: &[Step], names: &Names<'_>, problems: &mut Problem
 
 fn validate_all(steps: &[Step], frame: &Frame<'_>, depth: usize, problems: &mut Problems) {
     for step in steps {
-        if let Some(device) = &step.device {
-            let devices = &frame.names.case.manifest().devices;
-            let known = |name: String| {
-                devices
-                    .get(&name)
-                    .ok_or_else(|| device.span.unknown("device", &name, devices.keys()))
-            };
-            problems.tried(device.render(frame).and_then(known));
-        }
+        problems.tried(step.role(frame));
         let runs = step
             .when
             .as_ref()
@@ -135,6 +127,24 @@ fn validate_argument(argument: &Argument, frame: &Frame<'_>) -> Result<()> {
         Argument::Buffer(name, _) => frame.buffer(name).map(drop),
         Argument::Sampler(sampler) => sampler.resolve(frame).map(drop),
         Argument::Fields(_) | Argument::Null(_) => Ok(()),
+    }
+}
+
+impl Step {
+    /// The position in `[devices]` of the device that it names, if any.
+    pub fn role(&self, frame: &Frame<'_>) -> Result<Option<usize>> {
+        let Some(device) = &self.device else { return Ok(None) };
+        if frame.varies(device.expressions()) {
+            return Err(device
+                .span
+                .error("a step's device cannot change as the steps run")
+                .help("write a step for each device"));
+        }
+        let (name, devices) = (device.render(frame)?, &frame.names.case.manifest().devices);
+        devices
+            .get_index_of(&name)
+            .map(Some)
+            .ok_or_else(|| device.span.unknown("device", &name, devices.keys()))
     }
 }
 

@@ -59,6 +59,16 @@ pub fn print_error(problem: &Problem) {
     let _ = write!(anstream::stderr(), "{}", snippets::problem(Level::ERROR, problem));
 }
 
+/// A problem as the terminal shows it, without colours.
+pub fn plain_problem(problem: &Problem) -> String {
+    anstream::adapter::strip_str(&snippets::problem(Level::ERROR, problem)).to_string()
+}
+
+/// A failure as the terminal shows it, without colours.
+pub fn plain_failure(failure: &kernjob_runner::Failure) -> String {
+    anstream::adapter::strip_str(&snippets::failure(failure)).to_string()
+}
+
 /// Prints a warning outside a run.
 pub fn print_warning(problem: &Problem) {
     let _ = write!(anstream::stderr(), "{}", snippets::problem(Level::WARNING, problem));
@@ -99,7 +109,18 @@ impl Terminal {
             Event::Warning(problem) => {
                 self.print(true, &snippets::problem(Level::WARNING, problem))
             }
-            Event::Started { .. }
+            Event::Listed(id) => self.print(false, &format!("{}\n", printable(&id.to_string()))),
+            Event::Waiting(message) => {
+                if self.warned.insert(Problem::new(message)) {
+                    self.print(
+                        true,
+                        &format!("{NOTABLE} WAIT{NOTABLE:#} {}\n", printable(message)),
+                    );
+                }
+            }
+            Event::Sharded { .. }
+            | Event::Read(..)
+            | Event::Started { .. }
             | Event::Progress(..)
             | Event::Described(_)
             | Event::Abandoned(_) => {}
@@ -120,7 +141,8 @@ impl Terminal {
 
     fn case(&mut self, case: &CaseReport) {
         let TerminalOptions { goal, verbose, quiet, .. } = &self.options;
-        self.devices.extend(case.device.clone());
+        self.devices
+            .extend(case.device.iter().flat_map(|names| names.split(" + ")).map(str::to_owned));
         let is_routine = case.status == Status::Passed
             && (*quiet || matches!(goal, Goal::Check | Goal::Describe | Goal::Explain));
         let mut text = if is_routine { String::new() } else { self.headline(case) };
@@ -200,7 +222,7 @@ impl Terminal {
     /// Prints the last lines.
     pub fn finish(&mut self, summary: &Summary) {
         self.progress.take().into_iter().for_each(|progress| progress.bar.finish_and_clear());
-        if matches!(self.options.goal, Goal::Describe | Goal::Explain)
+        if matches!(self.options.goal, Goal::List | Goal::Describe | Goal::Explain)
             && summary.exit() == Exit::Success
         {
             return;
@@ -215,7 +237,7 @@ impl Terminal {
             );
         }
         let passed = match self.options.goal {
-            Goal::Check => "valid",
+            Goal::List | Goal::Check => "valid",
             Goal::Explain => "explained",
             Goal::Describe | Goal::Build(_) => "built",
             Goal::Test | Goal::Run(_) => "passed",
@@ -226,7 +248,11 @@ impl Terminal {
             (summary.unchecked, NOTABLE, "unchecked"),
             (summary.failed, BAD, "failed"),
             (summary.xfailed, NOTABLE, "xfailed"),
-            (summary.skipped, NOTABLE, "skipped"),
+            (
+                summary.skipped,
+                if summary.deny_skips { BAD } else { NOTABLE },
+                if summary.deny_skips { "skipped, which --deny-skips forbids" } else { "skipped" },
+            ),
             (summary.abandoned, NOTABLE, "not run"),
             (errors, BAD, if errors == 1 { "error" } else { "errors" }),
         ];
@@ -238,6 +264,7 @@ impl Terminal {
         match summary.exit() {
             Exit::Interrupted => parts.insert(0, format!("{BAD}interrupted{BAD:#}")),
             Exit::NothingRan => parts.insert(0, format!("{BAD}nothing ran{BAD:#}")),
+            _ if parts.is_empty() => parts.push("no case in this shard".to_owned()),
             _ => {}
         }
         let devices = self

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use kernjob_array::Element;
+use kernjob_array::{Element, Scalar};
 use kernjob_expr::{Error, Expr, Operand, Result, Scope, Span, Value, operand};
 use kernjob_job::manifest::{Argument, BufferArgument, Source};
 use kernjob_job::{Buffer, Frame, Recipe, Target};
@@ -150,7 +150,13 @@ impl<'a> Slot<'a> {
         let lane = |value: &Value| {
             value
                 .numeric(span)
-                .and_then(|numeric| numeric.to_bytes(scalar, span))
+                .and_then(|numeric| {
+                    let other_sign =
+                        if self.is_signless(kernels) { scalar.unsigned() } else { scalar };
+                    numeric
+                        .to_bytes(scalar, span)
+                        .or_else(|error| numeric.to_bytes(other_sign, span).map_err(|_| error))
+                })
                 .map_err(in_context)
         };
         let mut bytes = match &value {
@@ -204,9 +210,10 @@ impl<'a> Slot<'a> {
     ) -> Result<Element> {
         match (&self.parameter.takes, stated) {
             (Takes::Value(Type::Numeric(declared)), None) => Ok(declared.clone()),
-            (Takes::Value(Type::Numeric(declared)), Some(stated)) if *declared == stated => {
-                Ok(stated)
-            }
+            (
+                &Takes::Value(Type::Numeric(Element::Numeric(declared, width))),
+                Some(stated @ Element::Numeric(scalar, lanes)),
+            ) if self.is_same(declared, scalar, kernels) && width == lanes => Ok(stated),
             (Takes::Value(Type::Other(c_type)), stated @ (None | Some(Element::Struct(_)))) => {
                 let name = c_type.trim_start_matches("struct ");
                 let element = stated.or_else(|| frame.struct_type(name));
@@ -227,6 +234,15 @@ impl<'a> Slot<'a> {
             (_, Some(stated)) => Err(self.misfit(format!("a value of type {stated}"), span)),
             (_, None) => Err(self.misfit(given(), span)),
         }
+    }
+
+    /// SPIR-V's integers have no sign, so a driver cannot tell it.
+    fn is_signless(&self, kernels: &Kernels<'_, '_>) -> bool {
+        matches!(kernels.programs.all[self.found.program].code, kernjob_job::Code::Spirv(_))
+    }
+
+    fn is_same(&self, declared: Scalar, given: Scalar, kernels: &Kernels<'_, '_>) -> bool {
+        declared == given || self.is_signless(kernels) && declared.unsigned() == given.unsigned()
     }
 
     fn check_struct(
@@ -273,7 +289,8 @@ impl<'a> Slot<'a> {
                     (
                         Type::Numeric(Element::Numeric(wanted, width)),
                         Element::Numeric(scalar, lanes),
-                    ) if wanted == scalar && (*width == 3) == (*lanes == 3) => {}
+                    ) if self.is_same(*wanted, *scalar, kernels)
+                        && (*width == 3) == (*lanes == 3) => {}
                     (Type::Other(c_type), Element::Struct(_)) => {
                         self.check_struct(&buffer.element, c_type, span, kernels)?
                     }
@@ -294,7 +311,7 @@ impl<'a> Slot<'a> {
             _ => return Err(self.misfit(given(), span)),
         }
         let is_constant = matches!(self.parameter.takes, Takes::Pointer(Space::Constant, _));
-        limits::argument(buffer, bytes.as_ref(), is_constant, kernels.programs.device)?;
+        limits::argument(buffer, bytes.as_ref(), is_constant, &kernels.programs.device.info)?;
         Ok(Bound::Buffer(buffer.index, bytes))
     }
 

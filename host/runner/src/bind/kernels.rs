@@ -7,12 +7,15 @@ use kernjob_opencl::protocol::{Id, Kernel};
 
 use crate::devices::Lease;
 use crate::programs::{Loaded, Programs};
+use crate::stop::Stop;
 
 /// The built programs, with the worker that can be asked about them.
 pub(crate) struct Kernels<'a, 'w> {
     pub programs: Programs<'a>,
     /// Each with its position in the job.
     pub loaded: &'a [(usize, Loaded)],
+    /// Why a program that built on another of the case's devices did not on this one.
+    pub unbuilt: Option<&'a Stop>,
     pub lease: &'a RefCell<Lease<'w>>,
 }
 
@@ -48,6 +51,7 @@ impl<'a> Kernels<'a, '_> {
         let matching: Vec<_> = self.all().filter(|found| spelling(found) == name).collect();
         match matching[..] {
             [found] => Ok(found),
+            [] if let Some(stop) = self.unbuilt => Err(stop.clone().into()),
             [] => Err(span.unknown("kernel", name, self.all().map(|found| spelling(&found)))),
             _ => {
                 let choices: Vec<_> = matching.iter().map(|found| self.qualified(found)).collect();

@@ -112,7 +112,7 @@ impl<'a> Binding<'a> {
             return Ok(Cow::Borrowed(fixed));
         }
         let range = self.launch.range(frame, self.found.kernel.required_work_group_size)?;
-        limits::work_group(&range, kernels.programs.device)?;
+        limits::work_group(&range, &kernels.programs.device.info)?;
         Ok(Cow::Owned(range))
     }
 }

@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use kernjob_expr::{Result, Value};
 use kernjob_job::manifest::{Action, Launch, Loop, Step};
-use kernjob_job::{Frame, Plan, Problems};
+use kernjob_job::{DeviceValues, Frame, Plan, Problems};
 
 pub(crate) use argument::Bound;
 pub(crate) use kernels::Kernels;
@@ -29,6 +29,10 @@ pub(crate) struct Node<'a> {
     pub step: &'a Step,
     /// Whether its `when` is still to be asked.
     pub is_conditional: bool,
+    /// The position of its device in `[devices]`.
+    pub station: usize,
+    /// What `device`, `platform` and `kernel` become, if that device is not the one around it.
+    pub variables: Variables<'a>,
     pub work: Work<'a>,
 }
 
@@ -79,38 +83,65 @@ impl<'a> Site<'a> {
     }
 }
 
-/// The steps of `plan`, and the variables that they start with.
+/// The steps that may run, and the variables that they start with.
+pub(crate) struct Steps<'a> {
+    pub nodes: Vec<Node<'a>>,
+    pub variables: Variables<'a>,
+}
+
+/// Binds the steps of `plan` to the kernels on each of its devices.
 pub(crate) fn steps<'a>(
     plan: &'a Plan<'a>,
-    kernels: &Kernels<'a, '_>,
-) -> crate::stop::Result<(Vec<Node<'a>>, Variables<'a>)> {
-    let variables = if plan.names.defines("kernel") {
-        vec![]
-    } else {
-        vec![("kernel", Some(kernels.values()))]
-    };
-    let mut binder = Binder { plan, kernels, problems: Problems::default() };
-    let nodes = binder.nodes(plan.steps, &variables);
-    Ok(binder.problems.or((nodes, variables))?)
+    stations: &[Kernels<'a, '_>],
+) -> crate::stop::Result<Steps<'a>> {
+    let mut binder = Binder { plan, stations, problems: Problems::default() };
+    let variables = binder.variables_of(0);
+    let nodes = binder.nodes(plan.steps, &variables, 0);
+    Ok(binder.problems.or(Steps { nodes, variables })?)
 }
 
 struct Binder<'a, 'k, 'w> {
     plan: &'a Plan<'a>,
-    kernels: &'k Kernels<'a, 'w>,
+    stations: &'k [Kernels<'a, 'w>],
     problems: Problems,
 }
 
 impl<'a> Binder<'a, '_, '_> {
-    fn nodes(&mut self, steps: &'a [Step], variables: &Variables<'a>) -> Vec<Node<'a>> {
+    /// The built-in names on one device, unless the job has taken them.
+    fn variables_of(&self, station: usize) -> Variables<'a> {
+        let kernels = &self.stations[station];
+        let DeviceValues { device, platform } = kernels.programs.device.values.clone();
+        let builtin = [("device", device), ("platform", platform), ("kernel", kernels.values())];
+        builtin
+            .into_iter()
+            .filter(|(name, _)| !self.plan.names.defines(name))
+            .map(|(name, value)| (name, Some(value)))
+            .collect()
+    }
+
+    fn nodes(
+        &mut self,
+        steps: &'a [Step],
+        variables: &Variables<'a>,
+        station: usize,
+    ) -> Vec<Node<'a>> {
         let mut nodes = Vec::new();
         for step in steps {
-            let node = self.node(step, variables);
+            let node = self.node(step, variables, station);
             nodes.extend(self.problems.keep(node).flatten());
         }
         nodes
     }
 
-    fn node(&mut self, step: &'a Step, variables: &Variables<'a>) -> Result<Option<Node<'a>>> {
+    fn node(
+        &mut self,
+        step: &'a Step,
+        outer: &Variables<'a>,
+        outer_station: usize,
+    ) -> Result<Option<Node<'a>>> {
+        let station = step.role(&Frame::ahead(&self.plan.names, outer))?.unwrap_or(outer_station);
+        let own = if station == outer_station { Vec::new() } else { self.variables_of(station) };
+        let variables = &[&outer[..], &own].concat();
         let frame = Frame::ahead(&self.plan.names, variables);
         let is_conditional = frame.varies(step.when.as_deref());
         if let Some(when) = step.when.as_ref().filter(|_| !is_conditional)
@@ -132,17 +163,21 @@ impl<'a> Binder<'a, '_, '_> {
                         launch,
                         &name,
                         &frame,
-                        self.kernels,
+                        &self.stations[station],
                         &mut self.problems,
                     )?));
                 }
                 Work::Launch(site)
             }
             Action::Loop(repeat) => {
-                let own = repeat.variables.keys().map(|name| (name.as_str(), None));
+                let counters = repeat.variables.keys().map(|name| (name.as_str(), None));
                 Work::Loop(
                     repeat,
-                    self.nodes(&repeat.steps, &variables.iter().cloned().chain(own).collect()),
+                    self.nodes(
+                        &repeat.steps,
+                        &variables.iter().cloned().chain(counters).collect(),
+                        station,
+                    ),
                 )
             }
             Action::Swap([a, b]) if !frame.varies(a.expressions().chain(b.expressions())) => {
@@ -152,6 +187,6 @@ impl<'a> Binder<'a, '_, '_> {
             }
             _ => Work::Other,
         };
-        Ok(Some(Node { step, is_conditional, work }))
+        Ok(Some(Node { step, is_conditional, station, variables: own, work }))
     }
 }

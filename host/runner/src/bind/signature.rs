@@ -112,7 +112,18 @@ impl Parameter {
             }
             _ => format!("{bare} {name}"),
         };
+        let declared =
+            declared.replace(&format!("#{position}"), &format!("(parameter {})", position + 1));
         Self { name, declared, takes, is_const: *is_const }
+    }
+
+    /// Whether the kernel promises not to write what it is handed.
+    pub fn only_reads(&self) -> bool {
+        self.is_const
+            || matches!(
+                self.takes,
+                Takes::Pointer(Space::Constant, _) | Takes::Image(_, Some(Access::ReadOnly))
+            )
     }
 
     fn unresolved(&mut self) -> Option<&mut Type> {

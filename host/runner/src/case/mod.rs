@@ -1,99 +1,108 @@
 //! Takes one case from its plan to its report.
 
-mod on_device;
+mod compare;
+mod inspect;
+mod placement;
+mod prepared;
+mod rig;
+mod testing;
+mod timeline;
 mod verdict;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::sync::Mutex;
 
-use kernjob_job::{Case, Host, Names, Plan, file_name_for};
+use kernjob_job::{Case, Host, Plan};
 use kernjob_plugin::{Loader, Log};
 
 use crate::budget::Budget;
+use crate::execute::Observation;
 use crate::judge::Findings;
-use crate::stop::{Result, Stop};
-use crate::{CaseId, Device, Event, FailureKind, Goal, Options, Stage};
+use crate::outputs::Saved;
+use crate::stop::Result;
+use crate::{CaseId, Device, Emit, Event, Goal, Options};
+pub(crate) use placement::Placement;
+pub(crate) use prepared::Prepared;
+use timeline::Timeline;
 
 /// What all the cases of a run share.
 pub(crate) struct Context<'a> {
     pub options: &'a Options,
     pub plugins: &'a dyn Loader,
-    pub budget: Budget,
-    pub emit: &'a (dyn Fn(Event) + Sync),
-}
-
-/// Where a case may run.
-#[derive(Clone, Copy)]
-pub(crate) enum Placement<'a> {
-    /// On the first of these devices that suits it.
-    On(&'a [&'a Device]),
-    /// It is only searched for mistakes.
-    Nowhere,
+    pub budget: &'a Budget,
+    pub emit: Emit<'a>,
+    /// The snapshots for which this run has written a pending file.
+    pub proposed: Mutex<HashSet<PathBuf>>,
 }
 
 /// One case on its way, with what it has gathered so far.
 struct Trial<'a> {
     context: &'a Context<'a>,
-    id: CaseId,
     case: &'a Case<'a>,
-    log: Log,
-    started: Instant,
-    device: Option<&'a Device>,
-    expected_failures: Vec<(FailureKind, String)>,
+    host: &'a Host<'a>,
+    timeline: &'a Timeline<'a>,
+    /// In the order of `[devices]`.
+    devices: Vec<&'a Device>,
+    prepared: Option<Prepared<'a>>,
+    /// What its checks were judged on.
+    observation: Option<Observation>,
     findings: Findings,
-    saved: Vec<PathBuf>,
+    saved: Saved,
 }
 
 impl Context<'_> {
-    fn host(&self, log: &Log) -> Host<'_> {
-        Host { plugins: self.plugins, log: log.clone(), max_bytes: self.options.max_memory }
+    pub(crate) fn host(&self) -> Host<'_> {
+        Host { plugins: self.plugins, log: Log::default(), max_bytes: self.options.max_memory }
     }
 
     /// Loads the plugins that `case` calls.
     pub(crate) fn warm_up(&self, case: &Case<'_>) {
         // With no memory to spend, no data file is read and no array is made.
-        let _ = Plan::new(case, None, &Host { max_bytes: 0, ..self.host(&Log::default()) });
+        let _ = Plan::new(case, None, &Host { max_bytes: 0, ..self.host() });
     }
 
     /// Runs `case` and emits its end.
     pub(crate) fn run(&self, id: CaseId, case: &Case<'_>, placement: Placement<'_>) {
-        let (log, started) = (Log::default(), Instant::now());
-        let host = self.host(&log);
-        let mut trial = Trial {
-            context: self,
-            id,
-            case,
-            log,
-            started,
-            device: None,
-            expected_failures: vec![],
-            findings: Findings::default(),
-            saved: vec![],
-        };
-        // A worker may still be saving binaries when the verdict goes out.
-        std::thread::scope(|background| match placement {
+        let (host, timeline) = (self.host(), Timeline::new(id.clone(), self));
+        let mut trial = Trial::new(self, case, &host, &timeline);
+        match placement {
+            Placement::Compared(targets) => compare::run(self, &id, case, targets),
             Placement::On(candidates) => {
-                let outcome = trial.run(candidates, &host, background);
+                let outcome = trial.run(candidates);
                 trial.conclude(outcome);
             }
-            Placement::Nowhere => match trial.rehearse(&host) {
-                Ok(()) if self.options.goal != Goal::Check => {
-                    (self.emit)(Event::Abandoned(trial.id))
-                }
+            Placement::Nowhere => match trial.rehearse() {
+                Ok(()) if self.options.goal != Goal::Check => (self.emit)(Event::Abandoned(id)),
                 outcome => trial.conclude(outcome),
             },
-        });
+        }
     }
 }
 
 impl<'a> Trial<'a> {
-    fn progress(&self, stage: Stage) {
-        (self.context.emit)(Event::Progress(self.id.clone(), stage));
+    fn new(
+        context: &'a Context<'a>,
+        case: &'a Case<'a>,
+        host: &'a Host<'a>,
+        timeline: &'a Timeline<'a>,
+    ) -> Self {
+        Self {
+            context,
+            case,
+            host,
+            timeline,
+            devices: vec![],
+            prepared: None,
+            observation: None,
+            findings: Findings::default(),
+            saved: Saved::default(),
+        }
     }
 
     /// Finds the mistakes that show without a device.
-    fn rehearse(&self, host: &Host<'_>) -> Result<()> {
-        match Plan::new(self.case, None, host) {
+    fn rehearse(&self) -> Result<()> {
+        match Plan::new(self.case, None, self.host) {
             Err(problems) if !problems.is_deferred() => Err(problems.into()),
             _ => self.require_checks(),
         }
@@ -111,43 +120,26 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn run<'scope>(
-        &mut self,
-        candidates: &[&'a Device],
-        host: &Host<'_>,
-        background: &'scope std::thread::Scope<'scope, '_>,
-    ) -> Result<()>
-    where
-        'a: 'scope,
-    {
-        let device = self
-            .choose(candidates, host)
-            .map_err(|stop| self.rehearse(host).err().unwrap_or(stop))?;
-        self.device = Some(device);
-        let plan = Plan::new(self.case, Some(&device.values), host)?;
+    fn run(&mut self, candidates: &[&'a Device]) -> Result<()> {
+        // A mistake in the job matters more than that no device suits it.
+        let seats = placement::choose(self.case, candidates, self.host)
+            .map_err(|stop| self.rehearse().err().unwrap_or(stop))?;
+        self.devices = seats.iter().map(|seat| seat.device).collect();
+        let prepared = Prepared::new(self.context, self.case, self.host, self.timeline, seats)?;
         self.require_checks()?;
-        self.expected_failures.clone_from(&plan.expected_failures);
-        self.run_on(device, &plan, background)
-    }
-
-    /// The first of `candidates` that meets the job's `[devices]`.
-    fn choose(&self, candidates: &[&'a Device], host: &Host<'_>) -> Result<&'a Device> {
-        let wanted = self.case.manifest().devices.first().map(|(_, wanted)| &wanted.value);
-        let mut reasons = Vec::new();
-        for device in candidates {
-            match Names::new(self.case, Some(&device.values), Some(host))
-                .shortcoming(wanted, &device.info)?
-            {
-                Some(reason) => reasons.push(format!("{} {reason}", device.info.name())),
-                None => return Ok(device),
-            }
+        let prepared = self.prepared.insert(prepared);
+        let plan = &prepared.plan;
+        if matches!(self.context.options.goal, Goal::Test | Goal::Run(_))
+            && !(plan.steps.is_empty() && plan.checks.is_empty())
+        {
+            self.observation = Some(prepared.test(&mut self.findings)?);
+        } else {
+            self.saved = prepared.inspect(&mut self.findings)?;
         }
-        Err(Stop::Skipped(reasons.join("; ")))
-    }
-
-    /// The folder under `out` for this case's files: its own, if the job has several cases.
-    fn folder_in(&self, out: &std::path::Path) -> PathBuf {
-        let is_alone = self.case.job.case_count() == 1;
-        if is_alone { out.to_owned() } else { out.join(file_name_for(&self.id.name)) }
+        if let Goal::Run(out) = &self.context.options.goal {
+            self.saved =
+                crate::outputs::save(prepared, self.observation.as_ref(), &self.findings, out)?;
+        }
+        Ok(())
     }
 }

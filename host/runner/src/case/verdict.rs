@@ -10,6 +10,7 @@ use crate::{CaseReport, Event, Failure, FailureKind, Goal, Status};
 impl Trial<'_> {
     pub(super) fn conclude(mut self, outcome: Result<()>) {
         let emit = self.context.emit;
+        self.tell_reads();
         let mut obstacles = Vec::new();
         let mut skipped = None;
         let mut pending: Vec<_> = outcome.err().into_iter().collect();
@@ -36,8 +37,22 @@ impl Trial<'_> {
         emit(if has_verdict {
             Event::Finished(Box::new(self.report(skipped)))
         } else {
-            Event::Abandoned(self.id)
+            Event::Abandoned(self.timeline.id.clone())
         });
+    }
+
+    fn tell_reads(&self) {
+        if let Some(prepared) = self.prepared.as_ref().filter(|_| self.context.options.track_reads)
+        {
+            let headers = prepared.headers().flat_map(|headers| {
+                headers.found.into_iter().map(|(path, _)| path).chain(headers.absent)
+            });
+            let snapshots = self.findings.snapshots_read.iter().cloned();
+            (self.context.emit)(Event::Read(
+                self.case.job.path.clone(),
+                prepared.plan.names.inputs().into_iter().chain(headers).chain(snapshots).collect(),
+            ));
+        }
     }
 
     /// The errors among `problems` that are no mistakes in the job.
@@ -49,11 +64,7 @@ impl Trial<'_> {
                 let failure =
                     Failure::new(FailureKind::Timeout, "a formula ran past its time limit")
                         .at(place(*span), "");
-                Some(
-                    failure
-                        .help("the limit is 60 s, or the job's `timeout` if that is longer")
-                        .into(),
-                )
+                Some(failure.help("each formula may take as long as the job's `timeout`").into())
             }
             Error::Host(inner) => {
                 Some(match (inner.downcast_ref::<Stop>(), inner.downcast_ref::<PluginFailure>()) {
@@ -69,37 +80,48 @@ impl Trial<'_> {
         if problems.is_deferred() {
             // Nothing is unknown once there is a device; but whatever happens must not be a pass.
             stops.push(
-                kernjob_job::Problem::new(format!("{} could not be resolved", self.id)).into(),
+                kernjob_job::Problem::new(format!("{} could not be resolved", self.timeline.id))
+                    .into(),
             );
         }
         stops
     }
 
-    fn report(mut self, skipped: Option<String>) -> CaseReport {
+    fn report(&mut self, skipped: Option<String>) -> CaseReport {
         let (status, reason) = self.status(skipped);
         let manifest = self.case.manifest();
         CaseReport {
             rerun: (status == Status::Failed).then(|| self.rerun_command()),
-            device: self.device.map(|device| device.info.name().to_owned()),
+            device: self
+                .devices
+                .iter()
+                .map(|device| device.name())
+                .reduce(|all, next| format!("{all} + {next}")),
+            device_id: self.devices.first().map(|device| device.id),
+            tags: manifest.tags.clone(),
             status,
             reason,
             unchecked: matches!(self.context.options.goal, Goal::Run(_))
                 && manifest.checks.is_empty()
                 && !manifest.steps.is_empty(),
-            failures: self.findings.failures,
-            warnings: self.findings.warnings,
-            figures: self.findings.figures,
-            output: self.log.text(),
-            saved: self.saved,
-            time: self.started.elapsed(),
-            id: self.id,
+            failures: std::mem::take(&mut self.findings.failures),
+            warnings: std::mem::take(&mut self.findings.warnings),
+            figures: std::mem::take(&mut self.findings.figures),
+            output: self.host.log.text(),
+            saved: std::mem::take(&mut self.saved.files),
+            started: self.timeline.started.0,
+            time: self.timeline.started.1.elapsed(),
+            timeline: self.timeline.finish(),
+            id: self.timeline.id.clone(),
         }
     }
 
     fn status(&mut self, skipped: Option<String>) -> (Status, Option<String>) {
         let failures = &mut self.findings.failures;
+        let expected =
+            self.prepared.as_ref().map_or(&[][..], |prepared| &prepared.plan.expected_failures);
         let reason_for = |failure: &Failure| {
-            self.expected_failures
+            expected
                 .iter()
                 .find(|(kind, _)| *kind == failure.kind)
                 .map(|(_, reason)| reason.clone())
@@ -111,8 +133,7 @@ impl Trial<'_> {
                 (Status::Failed, None)
             };
         }
-        match self
-            .expected_failures
+        match expected
             .first()
             .filter(|_| matches!(self.context.options.goal, Goal::Test | Goal::Run(_)))
         {
@@ -136,19 +157,33 @@ impl Trial<'_> {
         let options = self.context.options;
         let verb = if matches!(options.goal, Goal::Run(_)) { "run" } else { "test" };
         let mut words =
-            vec!["kernjob".to_owned(), verb.to_owned(), self.id.job.display().to_string()];
+            vec!["kernjob".to_owned(), verb.to_owned(), self.timeline.id.job.display().to_string()];
         if let Goal::Run(out) = &options.goal {
             words.extend(["--out".to_owned(), out.display().to_string()]);
         }
         if self.case.job.case_count() > 1 {
-            words.extend(["--filter".to_owned(), format!("[{}]", self.id.name)]);
+            words.extend(["--filter".to_owned(), format!("[{}]", self.timeline.id.name)]);
         }
-        if let Some(device) = self.device.filter(|_| !options.devices.is_empty()) {
+        if let Some(device) = self.devices.first().filter(|_| {
+            !options.devices.is_empty()
+                && self.devices.len() == 1
+                && !options.compare
+                && options.rerun_flags.iter().all(|flag| flag != "--sanitize")
+        }) {
             words.extend(["--device".to_owned(), device.id.to_string()]);
         }
         words.extend(
             options.settings.iter().flat_map(|setting| ["--set".to_owned(), setting.to_string()]),
         );
+        if options.compare || self.devices.len() > 1 {
+            words.extend(
+                options
+                    .devices
+                    .iter()
+                    .flat_map(|selector| ["--device".to_owned(), selector.clone()]),
+            );
+        }
+        words.extend(options.rerun_flags.iter().cloned());
         shlex::Quoter::new()
             .allow_nul(true)
             .join(words.iter().map(String::as_str))

@@ -1,7 +1,10 @@
 //! The devices of this machine, and the choice among them.
 
 mod discovery;
+mod lock;
 mod pool;
+mod registry;
+mod simulator;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -11,7 +14,7 @@ use kernjob_opencl::DeviceInfo;
 
 pub use discovery::Discovery;
 use discovery::DriverFailure;
-pub(crate) use pool::{BUILD_LIMIT, Lease};
+pub(crate) use pool::{BUILD_LIMIT, Lease, Seat};
 use pool::{Driver, Pool};
 
 const INSTALL: &str = "install one. PoCL runs kernels on the CPU:\n  \
@@ -31,32 +34,68 @@ pub struct Device {
 }
 
 impl Device {
-    /// GPU before CPU, then more compute units; a simulator last.
+    /// Its name, with its machine's if that is another.
+    pub fn name(&self) -> String {
+        self.remote().map_or(self.info.name().to_owned(), |_| {
+            format!("{} at {}", self.info.name(), self.info.machine)
+        })
+    }
+
+    /// The `--remote` command that it is behind.
+    pub fn remote(&self) -> Option<&str> {
+        self.driver.command.remote.as_deref()
+    }
+
+    pub(crate) fn shares_host_memory(&self) -> bool {
+        self.remote().is_none() && (self.info.kind() == "cpu" || self.info.is_simulator())
+    }
+
+    /// Whether a case would fare the same on `other`.
+    pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
+        let sort = |device: &Self| {
+            let info = &device.info;
+            (
+                info.name().to_owned(),
+                info.platform.text("version_text").to_owned(),
+                info.device.text("driver_version").to_owned(),
+                info.holders.is_empty(),
+            )
+        };
+        sort(self) == sort(other)
+    }
+
+    pub(crate) fn shares_lock_with(&self, other: &Self) -> bool {
+        (&self.info.machine, &self.info.lock_key) == (&other.info.machine, &other.info.lock_key)
+    }
+
+    /// GPU before CPU, then free before in use, then more compute units.
     fn rank(&self) -> impl Ord {
-        let kind = ["gpu", "accelerator", "cpu"].iter().position(|kind| *kind == self.info.kind());
+        let info = &self.info;
+        let kind = ["gpu", "accelerator", "cpu"].iter().position(|kind| *kind == info.kind());
         (
-            self.info.is_simulator(),
+            info.is_simulator(),
             kind.unwrap_or(usize::MAX),
-            Reverse(self.info.device.number("max_compute_units")),
+            !info.holders.is_empty(),
+            Reverse(info.device.number("max_compute_units")),
             self.id,
         )
     }
 
-    fn is_selected_by(&self, selector: &str) -> bool {
-        let selector = selector.to_lowercase();
+    /// A simulator is selected only by name, unless `--sanitize` wants it.
+    fn is_selected_by(&self, selector: &str, simulator_is_wanted: bool) -> bool {
+        let (info, selector) = (&self.info, selector.to_lowercase());
+        let is_ordinary = info.is_simulator() == simulator_is_wanted;
+        // Everyone calls the Portable Computing Language by the name in its version.
+        let nickname = info.platform.text("version_text").split(' ').nth(2).unwrap_or_default();
         match selector.as_str() {
-            "default" | "all" => !self.info.is_simulator(),
+            "default" | "all" => is_ordinary,
             "gpu" | "cpu" | "accelerator" => {
-                !self.info.is_simulator() && self.info.kind() == selector
+                is_ordinary && (info.kind() == selector || info.is_simulator())
             }
-            // Everyone calls the Portable Computing Language by the name in its version.
-            _ => [
-                self.info.name(),
-                self.info.platform_name(),
-                self.info.platform.text("version_text").split(' ').nth(2).unwrap_or_default(),
-            ]
-            .iter()
-            .any(|name| name.to_lowercase().contains(&selector)),
+            "local" | "remote" => is_ordinary && self.remote().is_some() == (selector == "remote"),
+            _ => [&self.name(), info.platform_name(), nickname]
+                .iter()
+                .any(|name| name.to_lowercase().contains(&selector)),
         }
     }
 }
@@ -65,6 +104,10 @@ impl Device {
 pub struct Devices {
     list: Vec<Device>,
     failures: Vec<DriverFailure>,
+    /// Why no device may be used: something that was asked for by name is missing.
+    obstacle: Option<Problem>,
+    /// Whether the simulator was asked for.
+    is_simulated: bool,
 }
 
 impl Devices {
@@ -86,6 +129,9 @@ impl Devices {
     }
 
     fn require_any(&self) -> Result<(), Problem> {
+        if let Some(obstacle) = &self.obstacle {
+            return Err(obstacle.clone());
+        }
         if self.list.is_empty() {
             Err(Problem::new("no OpenCL driver offers a device").help(INSTALL))
         } else {
@@ -121,6 +167,7 @@ impl Devices {
         let candidates = self.matching("default")?;
         if self.failures.iter().any(|failure| failure.is_installed)
             && candidates[0].info.kind() != "gpu"
+            && !self.is_simulated
         {
             let problem = Problem::new("a driver failed, and it may be the one for the GPU");
             return Err(problem
@@ -136,7 +183,9 @@ impl Devices {
             _ => self
                 .list
                 .iter()
-                .filter(|device| !selector.is_empty() && device.is_selected_by(selector))
+                .filter(|device| {
+                    !selector.is_empty() && device.is_selected_by(selector, self.is_simulated)
+                })
                 .collect(),
         };
         candidates.sort_by_key(|device| device.rank());
@@ -146,7 +195,7 @@ impl Devices {
                     "\n  {}  {}  {} ({})",
                     device.id,
                     device.info.kind(),
-                    device.info.name(),
+                    device.name(),
                     device.info.platform_name()
                 )
             };

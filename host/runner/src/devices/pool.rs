@@ -1,14 +1,13 @@
 //! The long-lived workers of a device.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 use kernjob_job::Problem;
 use kernjob_opencl::protocol::Listing;
-use kernjob_opencl::{Worker, WorkerError};
+use kernjob_opencl::{Worker, WorkerCommand, WorkerError};
 
 use super::Device;
 use super::discovery::LISTING_LIMIT;
@@ -26,50 +25,41 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// How to start workers that see a set of devices.
 pub(super) struct Driver {
-    program: PathBuf,
-    environment: Vec<(OsString, OsString)>,
+    pub command: WorkerCommand,
+    pub listing: Listing,
     /// The process that listed the devices, until it becomes the first worker.
-    lister: Mutex<Option<(Worker, Listing)>>,
+    lister: Mutex<Option<Worker>>,
 }
 
 impl Driver {
-    pub(super) fn new(
-        program: &Path,
-        environment: Vec<(OsString, OsString)>,
-        worker: Worker,
-        listing: Listing,
-    ) -> Self {
-        Self {
-            program: program.to_owned(),
-            environment,
-            lister: Mutex::new(Some((worker, listing))),
-        }
+    pub(super) fn new(command: WorkerCommand, worker: Worker, listing: Listing) -> Self {
+        Self { command, listing, lister: Mutex::new(Some(worker)) }
     }
 
     fn open(&self, device: &Device) -> Result<Worker, WorkerError> {
+        let position = |listing: &Listing| {
+            listing.devices.iter().position(|info| info.identity() == device.info.identity())
+        };
         let lister = lock(&self.lister).take();
-        let (mut worker, listing) = match lister {
-            Some(lister) => lister,
+        let (mut worker, position) = match lister {
+            Some(lister) => (lister, position(&self.listing)),
             None => {
-                let mut worker = Worker::spawn(&self.program, &self.environment)?;
-                let listing = worker.listing(LISTING_LIMIT)?;
-                (worker, listing)
+                let mut worker = Worker::spawn(&self.command)?;
+                let position = position(&worker.listing(LISTING_LIMIT)?);
+                (worker, position)
             }
         };
-        let position =
-            listing.devices.iter().position(|info| info.identity() == device.info.identity());
         worker.set_deadline(Instant::now() + LISTING_LIMIT);
         worker.open(
             position
                 .ok_or_else(|| WorkerError::Died("the driver no longer lists it".to_owned()))?,
         )?;
-        worker.finish()?;
         worker.take_output();
         Ok(worker)
     }
 
     pub(super) fn dismiss(&self) {
-        lock(&self.lister).take().into_iter().for_each(|(worker, _)| worker.dismiss());
+        lock(&self.lister).take().into_iter().for_each(Worker::dismiss);
     }
 }
 
@@ -77,6 +67,10 @@ impl Driver {
 pub(super) struct Pool {
     state: Mutex<State>,
     changed: Condvar,
+    /// How many cases have chosen the device and not ended.
+    seated: AtomicUsize,
+    /// Whether the last wait for its lock was in vain.
+    pub has_given_up: AtomicBool,
 }
 
 #[derive(Default)]
@@ -100,24 +94,44 @@ pub(crate) struct Lease<'a> {
     pub shelf: Shelf,
     /// False from the first command of a run until all that it made is freed.
     pub is_clean: bool,
-    seat: Seat<'a>,
+    place: Place<'a>,
 }
 
 /// A place among the pool's workers.
-struct Seat<'a>(&'a Pool);
+struct Place<'a>(&'a Pool);
 
-impl Drop for Seat<'_> {
+impl Drop for Place<'_> {
     fn drop(&mut self) {
         lock(&self.0.state).count -= 1;
         self.0.changed.notify_one();
     }
 }
 
+/// A case's claim on a device, by which cases spread over identical ones.
+pub(crate) struct Seat<'a> {
+    pub device: &'a Device,
+}
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        self.device.pool.seated.fetch_sub(1, Relaxed);
+    }
+}
+
 impl Device {
-    /// Waits for a worker. A CPU gets more as they are wanted; a GPU keeps one context.
+    pub(crate) fn seat(&self) -> Seat<'_> {
+        self.pool.seated.fetch_add(1, Relaxed);
+        Seat { device: self }
+    }
+
+    pub(crate) fn load(&self) -> usize {
+        self.pool.seated.load(Relaxed)
+    }
+
+    /// Waits for a worker. A local CPU gets more as they are wanted; others keep one context.
     pub(crate) fn lease(&self) -> Result<Lease<'_>, Problem> {
         let (pool, thread) = (&self.pool, std::thread::current().id());
-        let may_grow = self.info.kind() == "cpu" || self.info.is_simulator();
+        let may_grow = self.shares_host_memory();
         let mut state = lock(&pool.state);
         while state.idle.is_empty()
             && state.count > 0
@@ -134,26 +148,26 @@ impl Device {
         if !state.idle.is_empty() {
             let position = state.idle.iter().position(|(user, ..)| *user == thread).unwrap_or(0);
             let (_, worker, shelf) = state.idle.swap_remove(position);
-            return Ok(Lease { worker, shelf, is_clean: true, seat: Seat(pool) });
+            return Ok(Lease { worker, shelf, is_clean: true, place: Place(pool) });
         }
         (state.count, state.waited) = (state.count + 1, Duration::ZERO);
         drop(state);
-        let seat = Seat(pool);
+        let place = Place(pool);
         let worker = self
             .driver
             .open(self)
-            .map_err(|error| Problem::new(format!("cannot open {}: {error}", self.info.name())))?;
-        Ok(Lease { worker, shelf: Shelf::default(), is_clean: true, seat })
+            .map_err(|error| Problem::new(format!("cannot open {}: {error}", self.name())))?;
+        Ok(Lease { worker, shelf: Shelf::default(), is_clean: true, place })
     }
 }
 
 impl Lease<'_> {
-    /// Returns a healthy worker for the next case of the thread `user`, or of any other.
-    pub(crate) fn give_back(self, user: ThreadId) {
-        let Self { worker, shelf, seat, .. } = self;
-        let pool = seat.0;
-        std::mem::forget(seat);
-        lock(&pool.state).idle.push((user, worker, shelf));
+    /// Returns a healthy worker for the next case, of this thread if it can be.
+    pub(crate) fn give_back(self) {
+        let Self { worker, shelf, place, .. } = self;
+        let pool = place.0;
+        std::mem::forget(place);
+        lock(&pool.state).idle.push((std::thread::current().id(), worker, shelf));
         pool.changed.notify_one();
     }
 }

@@ -1,13 +1,12 @@
-//! One buffer's memory on the device.
+//! One buffer's memory on one device.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use kernjob_array::Array;
+use kernjob_array::{Array, Number};
 use kernjob_job::{Buffer, Problem};
-use kernjob_opencl::DeviceInfo;
-use kernjob_opencl::protocol::{Id, Request};
+use kernjob_opencl::protocol::{Access, Id, Request};
 
 use super::queue::Queue;
 use super::{Leaves, guards};
@@ -17,8 +16,9 @@ use crate::stop::Result;
 ///
 /// Every transfer goes through the plain buffer, so `host_access` never gets in the way. For an
 /// image it is a staging area.
-pub(super) struct Allocation<'a> {
+pub(super) struct Allocation<'a, 'w> {
     pub buffer: &'a Buffer,
+    pub queue: &'a Queue<'a, 'w>,
     pub root: Id,
     /// Where the data starts in the root.
     pub origin: usize,
@@ -27,35 +27,50 @@ pub(super) struct Allocation<'a> {
     /// The view of all the data, or the image.
     pub object: Id,
     parts: HashMap<Range<usize>, Id>,
+    /// Whether it holds the buffer's current contents.
+    pub is_current: bool,
+    /// What a read-only buffer held when a step last wrote it.
+    pub baseline: Option<Leaves>,
 }
 
-impl<'a> Allocation<'a> {
-    pub(super) fn new(buffer: &'a Buffer, device: &DeviceInfo, queue: &Queue<'_, '_>) -> Self {
-        let (front, back) = guards::sizes(buffer, device);
+impl<'a, 'w> Allocation<'a, 'w> {
+    pub(super) fn new(buffer: &'a Buffer, queue: &'a Queue<'a, 'w>) -> Self {
+        let (front, back) = guards::sizes(buffer, queue.device());
         let guards = [(false, front), (true, back)]
             .map(|(is_back, len)| guards::pattern(buffer.index, &buffer.element, is_back, len));
+        let (root, object) = (queue.new_id(), queue.new_id());
         Self {
             buffer,
-            root: queue.new_id(),
+            queue,
+            root,
             origin: front,
             guards,
-            object: queue.new_id(),
+            object,
             parts: HashMap::new(),
+            is_current: false,
+            baseline: None,
         }
     }
 
-    pub(super) fn create(&self, queue: &Queue<'_, '_>) -> Result<()> {
+    pub(super) fn create(&self) -> Result<()> {
         let Buffer { shape, flags, .. } = self.buffer;
         let (root, id, size) = (self.root, self.object, self.buffer.bytes());
-        queue
+        self.queue
             .send(&Request::Allocate { id: root, size: self.data().end + self.guards[1].len() })?;
-        queue.send(&match self.buffer.image {
+        self.queue.send(&match self.buffer.image {
             Some(format) => Request::Image { id, format, shape: shape.clone(), flags: *flags },
             None => Request::View { id, root, offset: self.origin, size, flags: *flags },
         })?;
         self.guards().try_for_each(|(offset, guard)| {
-            queue.send(&Request::Write { buffer: root, offset, bytes: guard.to_vec().into() })
+            self.queue.send(&Request::Write { buffer: root, offset, bytes: guard.to_vec().into() })
         })
+    }
+
+    pub(super) fn release(self) -> Result<()> {
+        self.parts
+            .into_values()
+            .chain([self.object, self.root])
+            .try_for_each(|id| self.queue.send(&Request::Release(id)))
     }
 
     fn data(&self) -> Range<usize> {
@@ -71,12 +86,12 @@ impl<'a> Allocation<'a> {
     }
 
     /// What a kernel is handed for these bytes. Sub-buffers do not nest, so it is cut from the root.
-    pub(super) fn part(&mut self, bytes: &Range<usize>, queue: &Queue<'_, '_>) -> Result<Id> {
+    pub(super) fn part(&mut self, bytes: &Range<usize>) -> Result<Id> {
         if let Some(&id) = self.parts.get(bytes) {
             return Ok(id);
         }
-        let id = queue.new_id();
-        queue.send(&Request::View {
+        let id = self.queue.new_id();
+        self.queue.send(&Request::View {
             id,
             root: self.root,
             offset: self.origin + bytes.start,
@@ -88,30 +103,38 @@ impl<'a> Allocation<'a> {
     }
 
     /// Brings the root up to date before it is read or partly written.
-    pub(super) fn stage(&self, queue: &Queue<'_, '_>) -> Result<()> {
+    pub(super) fn stage(&self) -> Result<()> {
         self.buffer.image.map_or(Ok(()), |_| {
-            queue.send(&Request::ImageToBuffer { image: self.object, buffer: self.root })
+            self.queue.send(&Request::ImageToBuffer { image: self.object, buffer: self.root })
         })
     }
 
     /// Lets kernels see what was written to the root.
-    pub(super) fn publish(&self, queue: &Queue<'_, '_>) -> Result<()> {
+    pub(super) fn publish(&self) -> Result<()> {
         self.buffer.image.map_or(Ok(()), |_| {
-            queue.send(&Request::BufferToImage { buffer: self.root, image: self.object })
+            self.queue.send(&Request::BufferToImage { buffer: self.root, image: self.object })
         })
     }
 
-    pub(super) fn fill(&self, byte: u8, queue: &Queue<'_, '_>) -> Result<()> {
-        queue.send(&Request::Fill {
+    /// Notes what a read-only buffer must keep: `contents`, or else what it holds.
+    pub(super) fn set_baseline(&mut self, contents: Option<Leaves>) -> Result<()> {
+        if self.buffer.flags.kernel == Access::ReadOnly {
+            self.baseline = Some(contents.map_or_else(|| self.download(), Ok)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn fill(&self, byte: u8) -> Result<()> {
+        self.queue.send(&Request::Fill {
             buffer: self.root,
             offset: self.origin,
             len: self.buffer.bytes(),
             byte,
         })?;
-        self.publish(queue)
+        self.publish()
     }
 
-    pub(super) fn upload(&self, arrays: &[Arc<Array>], queue: &Queue<'_, '_>) -> Result<()> {
+    pub(super) fn upload(&self, arrays: &[Arc<Array>]) -> Result<()> {
         let element = &self.buffer.element;
         let (leaves, stride) = (element.leaves(), element.size());
         let fill = |start: usize, piece: &mut [u8]| {
@@ -125,19 +148,19 @@ impl<'a> Allocation<'a> {
                 .zip(arrays)
                 .for_each(|(leaf, array)| leaf.pack(array, start / stride, piece, stride));
         };
-        queue.with(|worker| worker.upload(self.root, self.data(), stride, fill))?;
-        self.publish(queue)
+        self.queue.with(|worker| worker.upload(self.root, self.data(), stride, fill))?;
+        self.publish()
     }
 
     /// Hands `take` the data piece by piece, each with its offset.
-    pub(super) fn read(&self, queue: &Queue<'_, '_>, take: impl FnMut(usize, &[u8])) -> Result<()> {
-        self.stage(queue)?;
-        queue.with(|worker| {
+    pub(super) fn read(&self, take: impl FnMut(usize, &[u8])) -> Result<()> {
+        self.stage()?;
+        self.queue.with(|worker| {
             worker.download(self.root, self.data(), self.buffer.element.size(), take)
         })
     }
 
-    pub(super) fn download(&self, queue: &Queue<'_, '_>) -> Result<Leaves> {
+    pub(super) fn download(&self) -> Result<Leaves> {
         let element = &self.buffer.element;
         let (leaves, stride) = (element.leaves(), element.size());
         let arrays = leaves
@@ -146,7 +169,7 @@ impl<'a> Allocation<'a> {
         let mut arrays = arrays
             .collect::<Result<Vec<_>, _>>()
             .map_err(|error| Problem::new(error.to_string()))?;
-        self.read(queue, |start, piece| {
+        self.read(|start, piece| {
             if element.is_dense() {
                 return arrays[0].bytes_mut()[start..][..piece.len()].copy_from_slice(piece);
             }
@@ -159,21 +182,16 @@ impl<'a> Allocation<'a> {
     }
 
     /// One scalar of one leaf.
-    pub(super) fn read_scalar(
-        &self,
-        leaf: usize,
-        flat: usize,
-        queue: &Queue<'_, '_>,
-    ) -> Result<kernjob_array::Number> {
+    pub(super) fn read_scalar(&self, leaf: usize, flat: usize) -> Result<Number> {
         let leaf = &self.buffer.element.leaves()[leaf];
         let width = leaf.offsets.len();
         let start =
             self.origin + flat / width * self.buffer.element.size() + leaf.offsets[flat % width];
         let mut scalar =
             Array::zeroed(leaf.scalar, &[1]).map_err(|error| Problem::new(error.to_string()))?;
-        self.stage(queue)?;
+        self.stage()?;
         let bytes = start..start + leaf.scalar.size();
-        queue.with(|worker| {
+        self.queue.with(|worker| {
             worker
                 .download(self.root, bytes, 1, |_, piece| scalar.bytes_mut().copy_from_slice(piece))
         })?;

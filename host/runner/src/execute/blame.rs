@@ -1,6 +1,7 @@
 //! Says what a lost worker means for the case that it was running.
 
 use kernjob_job::Problem;
+use kernjob_job::manifest::Action;
 use kernjob_opencl::WorkerError;
 use kernjob_opencl::protocol::{Activity, Fault};
 
@@ -12,6 +13,7 @@ use crate::{Failure, FailureKind};
 
 pub(super) fn explain(
     error: &WorkerError,
+    station: usize,
     launcher: &Launcher<'_>,
     memory: &Memory<'_, '_>,
     execution: &Execution<'_, '_>,
@@ -19,8 +21,10 @@ pub(super) fn explain(
     let files = &execution.plan.names.case.job.files;
     if let WorkerError::Driver(fault) = error {
         if fault.is_out_of_memory() {
-            let message =
-                format!("{} ran out of memory: {fault}", execution.kernels.programs.device.name());
+            let message = format!(
+                "{} ran out of memory: {fault}",
+                execution.stations[station].programs.device.name()
+            );
             return Problem::new(message)
                 .help("use smaller buffers, or stop other programs on the device")
                 .into();
@@ -37,7 +41,7 @@ pub(super) fn explain(
             }
             Activity::Allocating(id) => {
                 let mut allocations =
-                    memory.slots.iter().filter_map(|slot| slot.allocation.as_ref());
+                    memory.slots.iter().filter_map(|slot| slot.allocations[station].as_ref());
                 return match allocations
                     .find(|allocation| allocation.root == id || allocation.object == id)
                     .map(|allocation| allocation.buffer)
@@ -76,6 +80,9 @@ pub(super) fn explain(
         .collect();
     let names = if names.is_empty() { "the steps".to_owned() } else { names.join(" or ") };
     let failure = match error {
+        WorkerError::Died(_) if execution.stations[station].programs.device.info.is_simulator() => {
+            Failure::new(FailureKind::Crash, format!("Oclgrind crashed in {names}: {error}")).help("it cannot simulate every kernel; leave this case out with `--skip-tag`")
+        }
         WorkerError::TimedOut => {
             let message = format!("{names} did not finish within the timeout of {}", humantime::format_duration(execution.plan.timeout));
             Failure::new(FailureKind::Timeout, message).help("look for a loop that never ends, or a barrier that not every work-item reaches; or raise `timeout`")
@@ -83,6 +90,14 @@ pub(super) fn explain(
         _ => Failure::new(FailureKind::Crash, format!("the driver crashed in {names}: {error}"))
             .help("the usual cause is a read or a write far outside a buffer: check the kernel's indices and pointers"),
     };
+    let outermost = execution
+        .plan
+        .steps
+        .iter()
+        .find(|step| matches!(step.action, Action::Loop(_)))
+        .filter(|_| suspects.is_empty());
+    let failure =
+        outermost.iter().fold(failure, |failure, step| failure.at(files.excerpt(step.span), ""));
     suspects
         .iter()
         .fold(failure, |failure, instance| {

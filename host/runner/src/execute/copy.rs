@@ -1,72 +1,127 @@
-//! Copies between allocations, on the device.
+//! Copies between buffers. Between devices, only the part that is copied crosses.
 
 use kernjob_array::Region;
 use kernjob_job::CopyPlan;
-use kernjob_opencl::protocol::{Corner, Request};
+use kernjob_opencl::protocol::{Corner, Id, Request};
 
 use super::allocation::Allocation;
 use super::memory::Memory;
+use super::queue::Queue;
 use crate::stop::Result;
 
-impl Memory<'_, '_> {
-    pub(super) fn copy(&mut self, plan: &CopyPlan<'_>) -> Result<()> {
-        let (from, to) = (self.names[plan.from.0.index], self.names[plan.to.0.index]);
-        self.resident(from)?;
-        self.resident(to)?;
-        self.check_unchanged(to)?;
-        self.copy_region(from, &plan.from.1, to, &plan.to.1)?;
-        self.slots[to].host = None;
-        self.set_baseline(to, None)
+/// One side of a copy: a box in the data that starts at `origin` of `buffer`.
+#[derive(Clone, Copy)]
+struct Side<'r> {
+    buffer: Id,
+    origin: usize,
+    region: &'r Region,
+}
+
+impl<'r> Side<'r> {
+    fn of(allocation: &Allocation<'_, '_>, region: &'r Region) -> Self {
+        Self { buffer: allocation.root, origin: allocation.origin, region }
     }
 
-    pub(super) fn copy_whole(&self, from: usize, to: usize) -> Result<()> {
-        let whole = Region::whole(&[self.slots[from].buffer.count()]);
-        self.copy_region(from, &whole, to, &whole)
-    }
-
-    fn copy_region(&self, from: usize, read: &Region, to: usize, written: &Region) -> Result<()> {
-        let allocation =
-            |slot: usize| self.slots[slot].allocation.as_ref().expect("both sides are allocated");
-        let (from, to) = (allocation(from), allocation(to));
-        from.stage(self.queue)?;
-        if !written.is_whole() {
-            to.stage(self.queue)?;
+    /// The corner of the box that starts at `position`, and has `rows` rows of `row` elements of `size`.
+    fn corner(self, position: usize, row: usize, rows: usize, size: usize) -> Corner {
+        let (row_pitch, slice_rows) = match *self.region.shape() {
+            [.., height, width] => (width, height),
+            _ => (row, rows),
+        };
+        let offset = self.origin + self.region.flat(position) * size;
+        Corner {
+            buffer: self.buffer,
+            offset,
+            pitches: [row_pitch * size, slice_rows * row_pitch * size],
         }
-        // One side may be flat, and then takes its rows from the other.
-        let extent = std::cmp::max_by_key(read.extent(), written.extent(), Vec::len);
-        let (outer, inner) = extent.split_at(extent.len().saturating_sub(3));
-        let [slices, rows, row] =
-            [&[1, 1][..], inner].concat().last_chunk().copied().expect("there is an axis");
-        for item in 0..outer.iter().product() {
-            let position = item * slices * rows * row;
-            let (from_corner, to_corner) =
-                (corner(from, read, position, row, rows), corner(to, written, position, row, rows));
-            self.queue.enqueue(&Request::Copy {
-                from: from_corner,
-                to: to_corner,
-                extent: [row * from.buffer.element.size(), rows, slices],
-            })?;
-        }
-        to.publish(self.queue)
     }
 }
 
-/// The corner of the box that starts at `position` of `region`, and has `rows` rows of `row` elements.
-fn corner(
-    allocation: &Allocation<'_>,
-    region: &Region,
-    position: usize,
-    row: usize,
-    rows: usize,
-) -> Corner {
-    let size = allocation.buffer.element.size();
-    let (row_pitch, slice_rows) = match *region.shape() {
-        [.., height, width] => (width, height),
-        _ => (row, rows),
-    };
-    Corner {
-        buffer: allocation.root,
-        offset: allocation.origin + region.flat(position) * size,
-        pitches: [row_pitch * size, slice_rows * row_pitch * size],
+impl Memory<'_, '_> {
+    /// Copies on the device where the target lies, or else on `station`.
+    pub(super) fn copy(&mut self, plan: &CopyPlan<'_>, station: usize) -> Result<()> {
+        let ((from, read), (to, written)) = (
+            (self.names[plan.from.0.index], &plan.from.1),
+            (self.names[plan.to.0.index], &plan.to.1),
+        );
+        let target = self.slots[to].holder(station).unwrap_or(station);
+        let source = self.slots[from].holder(target).unwrap_or(target);
+        let allocation = self.resident(from, source)?;
+        allocation.stage()?;
+        let from_side = Side::of(allocation, read);
+        self.resident(to, target)?;
+        self.check_unchanged(to, target)?;
+        let (queues, size) = (self.queues, plan.to.0.element.size());
+        let allocation = self.slots[to].on(target);
+        allocation.stage()?;
+        if source == target {
+            copy_box(&queues[target], from_side, Side::of(allocation, written), size)?;
+        } else {
+            carry(
+                (&queues[source], from_side),
+                (&queues[target], Side::of(allocation, written)),
+                size,
+            )?;
+        }
+        allocation.publish()?;
+        allocation.set_baseline(None)?;
+        self.slots[to].changed_on(Some(target), None);
+        Ok(())
     }
+
+    pub(super) fn copy_whole(&mut self, from: usize, to: usize, station: usize) -> Result<()> {
+        let buffer = self.slots[from].buffer;
+        let whole = Region::whole(&[buffer.count()]);
+        self.slots[from].on(station).stage()?;
+        let [from_side, to_side] =
+            [from, to].map(|slot| Side::of(self.slots[slot].on(station), &whole));
+        copy_box(&self.queues[station], from_side, to_side, buffer.element.size())?;
+        self.slots[to].on(station).publish()
+    }
+}
+
+/// Copies elements of `size` bytes on one device.
+fn copy_box(queue: &Queue<'_, '_>, from: Side<'_>, to: Side<'_>, size: usize) -> Result<()> {
+    // One side may be flat, and then takes its rows from the other.
+    let extent = std::cmp::max_by_key(from.region.extent(), to.region.extent(), Vec::len);
+    let (outer, inner) = extent.split_at(extent.len().saturating_sub(3));
+    let [slices, rows, row] =
+        [&[1, 1][..], inner].concat().last_chunk().copied().expect("there is an axis");
+    (0..outer.iter().product()).try_for_each(|item: usize| {
+        let [from, to] =
+            [from, to].map(|side| side.corner(item * slices * rows * row, row, rows, size));
+        queue.enqueue(&Request::Copy { from, to, extent: [row * size, rows, slices] })
+    })
+}
+
+/// Copies between two devices: each gathers or scatters the box, and the host carries it flat.
+fn carry(
+    (source, from): (&Queue<'_, '_>, Side<'_>),
+    (target, to): (&Queue<'_, '_>, Side<'_>),
+    size: usize,
+) -> Result<()> {
+    let flat = Region::whole(&[from.region.count()]);
+    let len = flat.count() * size;
+    let staging = |queue: &Queue<'_, '_>| {
+        let id = queue.new_id();
+        queue.send(&Request::Allocate { id, size: len }).map(|()| Side {
+            buffer: id,
+            origin: 0,
+            region: &flat,
+        })
+    };
+    let (gathered, scattered) = (staging(source)?, staging(target)?);
+    copy_box(source, from, gathered, size)?;
+    let mut bytes = Vec::with_capacity(len);
+    source.with(|worker| {
+        worker.download(gathered.buffer, 0..len, 1, |_, piece| bytes.extend_from_slice(piece))
+    })?;
+    target.with(|worker| {
+        worker.upload(scattered.buffer, 0..len, 1, |start, piece| {
+            piece.copy_from_slice(&bytes[start..][..piece.len()])
+        })
+    })?;
+    copy_box(target, scattered, to, size)?;
+    source.send(&Request::Release(gathered.buffer))?;
+    target.send(&Request::Release(scattered.buffer))
 }

@@ -1,4 +1,4 @@
-//! Launches kernels, sending only the arguments that changed.
+//! Launches kernels on one device, sending only the arguments that changed.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -9,7 +9,7 @@ use kernjob_opencl::protocol::{Argument, Id, NdRange, Request, Sampler};
 
 use super::memory::Memory;
 use super::queue::Queue;
-use crate::bind::{Binding, Bound, Kernels, limits};
+use crate::bind::{Binding, Bound, limits};
 use crate::stop::Result;
 
 /// A kernel object in the worker. Each binding has its own, which keeps its arguments.
@@ -34,8 +34,6 @@ pub(super) struct Launcher<'a> {
     pub instances: Vec<Instance<'a>>,
     positions: HashMap<*const Binding<'a>, usize>,
     samplers: HashMap<Sampler, Id>,
-    /// How many launches there have been.
-    pub count: usize,
 }
 
 impl<'a> Launcher<'a> {
@@ -43,21 +41,22 @@ impl<'a> Launcher<'a> {
         &mut self,
         binding: &Rc<Binding<'a>>,
         frame: &Frame<'_>,
-        kernels: &Kernels<'_, '_>,
+        station: usize,
         memory: &RefCell<Memory<'_, '_>>,
-        queue: &Queue<'_, '_>,
     ) -> Result<()> {
+        let queues = memory.borrow().queues;
+        let queue = &queues[station];
         let position = self.instance(binding, queue)?;
+        let instance = &mut self.instances[position];
         // Expressions may read results, so all are evaluated before any buffer is lent.
-        let range = binding.range(frame, kernels)?;
+        let range = binding.range(frame, queue.station)?;
         let values = binding
             .arguments
             .iter()
-            .map(|argument| argument.value(frame, kernels))
+            .map(|argument| argument.value(frame, queue.station))
             .collect::<Result<Vec<_>, _>>()?;
         let mut local_bytes = binding.found.kernel.local_mem_size;
-        for (index, value) in values.iter().enumerate() {
-            let instance = &mut self.instances[position];
+        for (index, (value, argument)) in values.iter().zip(&binding.arguments).enumerate() {
             let value = match &**value {
                 Bound::Bytes(_, bytes) if matches!(&instance.arguments[index], Some(Argument::Bytes(sent)) if sent == bytes) => {
                     continue;
@@ -72,7 +71,12 @@ impl<'a> Launcher<'a> {
                     Argument::Object(sampler_id(&mut self.samplers, sampler, queue)?)
                 }
                 Bound::Buffer(buffer, bytes) => {
-                    let (slot, id) = memory.borrow_mut().lend(*buffer, bytes.as_ref())?;
+                    let (slot, id) = memory.borrow_mut().lend(
+                        *buffer,
+                        bytes.as_ref(),
+                        station,
+                        argument.parameter().only_reads(),
+                    )?;
                     if !instance.slots.contains(&slot) {
                         instance.slots.push(slot);
                     }
@@ -88,8 +92,12 @@ impl<'a> Launcher<'a> {
                 })?;
             }
         }
-        self.count += 1;
-        self.instances[position].enqueue(&range, local_bytes, kernels, queue)
+        if local_bytes > 0 {
+            limits::within(local_bytes, "local_mem_size", queue.device(), || {
+                format!("the local memory of `{}` in bytes", binding.found.kernel.name)
+            })?;
+        }
+        instance.enqueue(range.into_owned(), queue)
     }
 
     fn instance(&mut self, binding: &Rc<Binding<'a>>, queue: &Queue<'_, '_>) -> Result<usize> {
@@ -109,7 +117,7 @@ impl<'a> Launcher<'a> {
             queue.send(&Request::Kernel {
                 id,
                 program: binding.found.program_id,
-                name: binding.found.kernel.name.clone(),
+                name: binding.found.kernel.symbol.clone(),
             })?;
         }
         Ok(position)
@@ -117,40 +125,29 @@ impl<'a> Launcher<'a> {
 }
 
 impl Instance<'_> {
-    fn enqueue(
-        &mut self,
-        range: &NdRange,
-        local_bytes: usize,
-        kernels: &Kernels<'_, '_>,
-        queue: &Queue<'_, '_>,
-    ) -> Result<()> {
-        let (kernel, device) = (self.id, kernels.programs.device);
-        if local_bytes > 0 {
-            limits::within(local_bytes, "local_mem_size", device, || {
-                format!("the local memory of `{}` in bytes", self.binding.found.kernel.name)
-            })?;
-        }
-        if self.range.as_ref() != Some(range) {
+    fn enqueue(&mut self, range: NdRange, queue: &Queue<'_, '_>) -> Result<()> {
+        let kernel = self.id;
+        if self.range.as_ref() != Some(&range) {
             self.range = Some(range.clone());
         }
         if self.group_sizes.contains(&range.local) {
-            queue.enqueue(&Request::Launch { kernel, range: range.clone() })?;
             self.launched_at = queue.waits.get();
-            return Ok(());
+            return queue.enqueue(&Request::Launch { kernel, range });
         }
         // The first launch with a size goes alone, so that a refusal is known to be about it.
         self.group_sizes.push(range.local.clone());
         queue.excused(|| {
             (self.is_first_of_its_size, self.launched_at) = (true, queue.waits.get());
-            let start = Request::Start {
-                kernel,
-                range: range.clone(),
-                until_running: device.compiles_at_launch(),
-            };
-            queue.with(|worker| worker.send(&start).and_then(|()| worker.receive()))
+            queue.with(|worker| {
+                worker.ask(&Request::Start {
+                    kernel,
+                    range,
+                    until_running: queue.device().compiles_at_launch(),
+                })
+            })
         })?;
         self.is_first_of_its_size = false;
-        queue.note_unfinished();
+        queue.is_busy.set(true);
         Ok(())
     }
 }

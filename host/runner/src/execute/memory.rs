@@ -7,8 +7,7 @@ use std::sync::Arc;
 use kernjob_array::{Array, Number};
 use kernjob_expr::Span;
 use kernjob_job::{Buffer, Plan, Results};
-use kernjob_opencl::DeviceInfo;
-use kernjob_opencl::protocol::{Access, Id};
+use kernjob_opencl::protocol::Id;
 
 use super::allocation::Allocation;
 use super::queue::Queue;
@@ -21,149 +20,175 @@ use crate::stop::Result;
 const QUICK_FILL_BYTES: usize = 1 << 20;
 
 /// The memory that a buffer's name refers to. `swap` exchanges names, not slots.
-pub(super) struct Slot<'a> {
+pub(super) struct Slot<'a, 'w> {
     /// The buffer that it was made for.
     pub buffer: &'a Buffer,
     /// The current contents, if the host has them.
     pub host: Option<Leaves>,
-    pub allocation: Option<Allocation<'a>>,
-    /// Whether the allocation holds the current contents.
-    pub is_resident: bool,
+    /// Its memory on each of the case's devices that has needed it.
+    pub allocations: Vec<Option<Allocation<'a, 'w>>>,
     pub was_poisoned: bool,
     /// Whether any step has used it.
     pub is_touched: bool,
-    /// What a read-only buffer held when it was last written by a step.
-    pub baseline: Option<Leaves>,
 }
 
-impl<'a> Slot<'a> {
-    pub(super) fn new(buffer: &'a Buffer) -> Self {
+impl<'a, 'w> Slot<'a, 'w> {
+    fn new(buffer: &'a Buffer, stations: usize) -> Self {
         Self {
             buffer,
             host: None,
-            allocation: None,
-            is_resident: false,
+            allocations: (0..stations).map(|_| None).collect(),
             was_poisoned: false,
             is_touched: false,
-            baseline: None,
+        }
+    }
+
+    pub(super) fn is_on(&self, station: usize) -> bool {
+        self.allocations[station].as_ref().is_some_and(|allocation| allocation.is_current)
+    }
+
+    /// A station that has the current contents: `preferred`, if it does.
+    pub(super) fn holder(&self, preferred: usize) -> Option<usize> {
+        [preferred]
+            .into_iter()
+            .chain(0..self.allocations.len())
+            .find(|&station| self.is_on(station))
+    }
+
+    pub(super) fn on(&mut self, station: usize) -> &mut Allocation<'a, 'w> {
+        self.allocations[station].as_mut().expect("it has been allocated there")
+    }
+
+    /// Notes that the contents have changed on `station`, or else on the host.
+    pub(super) fn changed_on(&mut self, station: Option<usize>, host: Option<Leaves>) {
+        self.host = host;
+        for (position, allocation) in self.allocations.iter_mut().enumerate() {
+            allocation
+                .iter_mut()
+                .for_each(|allocation| allocation.is_current = Some(position) == station);
         }
     }
 }
 
 pub(super) struct Memory<'a, 'w> {
     pub plan: &'a Plan<'a>,
-    pub queue: &'a Queue<'a, 'w>,
-    device: &'a DeviceInfo,
-    attempt: usize,
-    pub slots: Vec<Slot<'a>>,
+    pub queues: &'a [Queue<'a, 'w>],
+    poison: usize,
+    pub slots: Vec<Slot<'a, 'w>>,
     /// The slot that each buffer's name refers to.
     pub names: Vec<usize>,
-    allocated_bytes: usize,
-    /// Changes to read-only buffers that a later step has overwritten.
+    /// For each station.
+    allocated_bytes: Vec<usize>,
+    /// Changes to read-only buffers that a later step has overwritten, each with its slot.
     pub changes: Vec<(usize, Failure)>,
 }
 
 impl<'a, 'w> Memory<'a, 'w> {
-    pub(super) fn new(
-        plan: &'a Plan<'a>,
-        queue: &'a Queue<'a, 'w>,
-        device: &'a DeviceInfo,
-        attempt: usize,
-    ) -> Self {
-        let slots: Vec<_> = plan.buffers().map(Slot::new).collect();
+    pub(super) fn new(plan: &'a Plan<'a>, queues: &'a [Queue<'a, 'w>], poison: usize) -> Self {
+        let slots: Vec<_> = plan.buffers().map(|buffer| Slot::new(buffer, queues.len())).collect();
         Self {
             plan,
-            queue,
-            device,
-            attempt,
+            queues,
+            poison,
             names: (0..slots.len()).collect(),
             slots,
-            allocated_bytes: 0,
+            allocated_bytes: vec![0; queues.len()],
             changes: Vec::new(),
         }
     }
 
-    /// What a kernel is handed for a buffer, or for these bytes of it. The kernel may change it.
+    /// The slot of a buffer, and what a kernel on `station` is handed for it or for these bytes of it.
     pub(super) fn lend(
         &mut self,
         buffer: usize,
         bytes: Option<&Range<usize>>,
+        station: usize,
+        only_reads: bool,
     ) -> Result<(usize, Id)> {
-        let (slot, queue) = (self.names[buffer], self.queue);
-        let allocation = self.resident(slot)?;
-        let id = bytes.map_or(Ok(allocation.object), |bytes| allocation.part(bytes, queue))?;
-        self.slots[slot].host = None;
-        Ok((slot, id))
+        let index = self.names[buffer];
+        let allocation = self.resident(index, station)?;
+        let id = bytes.map_or(Ok(allocation.object), |bytes| allocation.part(bytes))?;
+        // A kernel can cast `const` away. Only sparing another device a transfer is worth trusting it.
+        if !only_reads || self.queues.len() == 1 {
+            self.slots[index].changed_on(Some(station), None);
+        }
+        Ok((index, id))
     }
 
-    /// The allocation of `slot`, with the current contents in it.
-    pub(super) fn resident(&mut self, slot: usize) -> Result<&mut Allocation<'a>> {
-        if !self.slots[slot].is_resident {
-            let queue = self.queue;
-            match self.slots[slot].allocation {
-                Some(_) => self.place(slot)?,
-                None => queue.excused(|| self.place(slot))?,
+    /// The allocation of `slot` on `station`, with the current contents in it.
+    pub(super) fn resident(
+        &mut self,
+        slot: usize,
+        station: usize,
+    ) -> Result<&mut Allocation<'a, 'w>> {
+        if !self.slots[slot].is_on(station) {
+            if self.slots[slot].holder(station).is_some() {
+                self.contents(slot)?;
+            }
+            match self.slots[slot].allocations[station] {
+                Some(_) => self.place(slot, station)?,
+                None => self.queues[station].excused(|| self.place(slot, station))?,
             }
         }
         self.slots[slot].is_touched = true;
-        Ok(self.slots[slot].allocation.as_mut().expect("a resident slot is allocated"))
+        Ok(self.slots[slot].on(station))
     }
 
-    pub(super) fn allocate(&mut self, slot: usize) -> Result<()> {
-        let buffer = self.slots[slot].buffer;
-        if self.slots[slot].allocation.is_none() {
-            limits::allocation(buffer, self.device)?;
-            self.allocated_bytes += buffer.bytes();
-            limits::within(self.allocated_bytes, "global_mem_size", self.device, || {
-                "the size of the buffers in bytes".to_owned()
-            })?;
-            self.slots[slot]
-                .allocation
-                .insert(Allocation::new(buffer, self.device, self.queue))
-                .create(self.queue)?;
+    pub(super) fn allocate(&mut self, slot: usize, station: usize) -> Result<()> {
+        let (Slot { buffer, allocations, .. }, queue) =
+            (&mut self.slots[slot], &self.queues[station]);
+        if allocations[station].is_none() {
+            limits::allocation(buffer, queue.device())?;
+            self.allocated_bytes[station] += buffer.bytes();
+            limits::within(
+                self.allocated_bytes[station],
+                "global_mem_size",
+                queue.device(),
+                || "the size of the buffers in bytes".to_owned(),
+            )?;
+            allocations[station].insert(Allocation::new(buffer, queue)).create()?;
         }
         Ok(())
     }
 
-    fn place(&mut self, index: usize) -> Result<()> {
-        self.allocate(index)?;
-        let contents = self.on_host(index)?;
+    /// Frees a slot's memory on every device.
+    pub(super) fn release(&mut self, slot: usize) -> Result<()> {
+        self.slots[slot]
+            .allocations
+            .iter_mut()
+            .filter_map(Option::take)
+            .try_for_each(Allocation::release)
+    }
+
+    fn place(&mut self, index: usize, station: usize) -> Result<()> {
+        self.allocate(index, station)?;
+        self.check_unchanged(index, station)?;
+        let (contents, queue) = (self.on_host(index)?, &self.queues[station]);
         let slot = &mut self.slots[index];
-        let allocation = slot.allocation.as_ref().expect("it was just allocated");
+        let buffer = slot.buffer;
         match &contents {
-            Some(leaves) => allocation.upload(leaves, self.queue)?,
+            Some(leaves) => slot.on(station).upload(leaves)?,
             // Poison would hide reads of unset memory from a simulator.
-            None if self.device.is_simulator() => {}
+            None if queue.device().is_simulator() => {}
             None => {
-                allocation.fill(guards::poison(&slot.buffer.element, self.attempt), self.queue)?;
+                slot.on(station).fill(guards::poison(&buffer.element, self.poison))?;
                 slot.was_poisoned = true;
-                if slot.buffer.bytes() > QUICK_FILL_BYTES {
-                    self.queue.wait()?;
+                if buffer.bytes() > QUICK_FILL_BYTES {
+                    queue.wait()?;
                 }
             }
         }
-        slot.is_resident = true;
-        self.set_baseline(index, contents)
+        slot.on(station).is_current = true;
+        slot.on(station).set_baseline(contents)
     }
 
     /// The contents, if they are on the host or have yet to leave it.
     fn on_host(&mut self, slot: usize) -> Result<Option<Leaves>> {
         let slot = &mut self.slots[slot];
-        if slot.host.is_none() && !slot.is_resident && slot.buffer.has_init {
+        if slot.host.is_none() && slot.holder(0).is_none() && slot.buffer.has_init {
             slot.host = Some(self.plan.names.initial_contents(slot.buffer.index)?);
         }
         Ok(slot.host.clone())
-    }
-
-    /// Notes what a read-only buffer must keep: `contents`, or else what the device holds.
-    pub(super) fn set_baseline(&mut self, slot: usize, contents: Option<Leaves>) -> Result<()> {
-        let slot = &mut self.slots[slot];
-        if let Some(allocation) =
-            slot.allocation.as_ref().filter(|_| slot.buffer.flags.kernel == Access::ReadOnly)
-        {
-            slot.baseline = Some(contents.map_or_else(|| allocation.download(self.queue), Ok)?);
-        }
-        Ok(())
     }
 
     /// The current contents of `slot`.
@@ -172,14 +197,15 @@ impl<'a, 'w> Memory<'a, 'w> {
             return Ok(leaves);
         }
         let slot = &mut self.slots[index];
-        let Some(allocation) = slot.allocation.as_ref().filter(|_| slot.is_resident) else {
+        let Some(station) = slot.holder(0) else {
             let error = slot.buffer.span.error(format!(
                 "the result of `{}` is read, but nothing has written it",
                 slot.buffer.name
             ));
             return Err(error.help("pass it to a kernel first, or give it an `init`").into());
         };
-        Ok(slot.host.insert(allocation.download(self.queue)?).clone())
+        let leaves = slot.on(station).download()?;
+        Ok(slot.host.insert(leaves).clone())
     }
 
     /// The contents of `slot` for judging. A check at `checked` needs a step to have touched it.
@@ -195,32 +221,29 @@ impl<'a, 'w> Memory<'a, 'w> {
     }
 
     /// Replaces the contents of a buffer.
-    pub(super) fn set(&mut self, buffer: usize, leaves: Leaves) -> Result<()> {
-        let slot = self.names[buffer];
-        self.check_unchanged(slot)?;
-        let slot = &mut self.slots[slot];
-        (slot.host, slot.is_resident, slot.was_poisoned, slot.is_touched) =
-            (Some(leaves), false, false, true);
-        Ok(())
+    pub(super) fn set(&mut self, buffer: usize, leaves: Leaves) {
+        let slot = &mut self.slots[self.names[buffer]];
+        slot.changed_on(None, Some(leaves));
+        (slot.was_poisoned, slot.is_touched) = (false, true);
     }
 
     /// Keeps the contents that a buffer has now in the slot `kept`, or in a new one.
     pub(super) fn keep(&mut self, buffer: usize, kept: Option<usize>) -> Result<usize> {
         let from = self.names[buffer];
         let kept = kept.unwrap_or_else(|| {
-            self.slots.push(Slot::new(self.plan.buffer(buffer)));
+            self.slots.push(Slot::new(self.plan.buffer(buffer), self.queues.len()));
             self.slots.len() - 1
         });
         let host = self.on_host(from)?;
-        let is_resident = host.is_none() && self.slots[from].is_resident;
-        if is_resident {
-            self.allocate(kept)?;
-            self.copy_whole(from, kept)?;
+        let station = self.slots[from].holder(0).filter(|_| host.is_none());
+        if let Some(station) = station {
+            self.allocate(kept, station)?;
+            self.copy_whole(from, kept, station)?;
         }
         let Slot { was_poisoned, is_touched, .. } = self.slots[from];
         let slot = &mut self.slots[kept];
-        (slot.host, slot.is_resident, slot.was_poisoned, slot.is_touched) =
-            (host, is_resident, was_poisoned, is_touched);
+        slot.changed_on(station, host);
+        (slot.was_poisoned, slot.is_touched) = (was_poisoned, is_touched);
         Ok(kept)
     }
 }
@@ -240,13 +263,12 @@ impl Results for Live<'_, '_, '_> {
         leaf: usize,
         flat: usize,
     ) -> kernjob_expr::Result<Number> {
-        let memory = self.0.borrow();
-        if let Slot { host: None, is_resident: true, allocation: Some(allocation), .. } =
-            &memory.slots[memory.names[buffer.index]]
-        {
-            return Ok(allocation.read_scalar(leaf, flat, memory.queue)?);
-        }
-        drop(memory);
-        Ok(self.fetch(buffer, leaf)?.get(flat))
+        let memory = &mut *self.0.borrow_mut();
+        let index = memory.names[buffer.index];
+        let slot = &mut memory.slots[index];
+        Ok(match slot.holder(0).filter(|_| slot.host.is_none()) {
+            Some(station) => slot.on(station).read_scalar(leaf, flat)?,
+            None => memory.contents(index)?[leaf].get(flat),
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! Runs a case's steps once, and brings back what its checks need.
 //!
-//! The coordinator walks the loops and streams commands to the worker, sending only the arguments
-//! that changed. It waits only where a value is read, and after each step outside a loop.
+//! The coordinator walks the loops and streams commands to the workers, sending only the arguments
+//! that changed. It waits only where it needs a value, so steps on different devices overlap.
 
 mod allocation;
 mod blame;
@@ -9,77 +9,66 @@ mod copy;
 mod guards;
 mod launcher;
 mod memory;
+mod observation;
 mod queue;
 mod violations;
 mod walk;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::time::Instant;
 
-use kernjob_array::Array;
-use kernjob_job::{Buffer, Plan, Results};
-use kernjob_opencl::protocol::Request;
+use kernjob_expr::Span;
+use kernjob_job::Plan;
+use kernjob_opencl::protocol::{Reply, Request};
 
-use crate::bind::{Kernels, Node, Variables};
+use crate::Stage;
+use crate::bind::{Kernels, Steps};
 use crate::stop::{Result, Stop};
-use crate::{Failure, Stage};
 pub(crate) use guards::{POISONS, poison};
-use launcher::Launcher;
 use memory::Memory;
+pub(crate) use observation::{Attempt, Keep, Leaves, Moment, Observation, Seen, Timed};
 use queue::Queue;
 use walk::Walker;
-
-/// One array for each leaf of a buffer.
-pub(crate) type Leaves = Vec<Arc<Array>>;
-
-/// The contents of some buffers at one moment, by their positions.
-#[derive(Default)]
-pub(crate) struct Moment(pub HashMap<usize, Seen>);
-
-pub(crate) struct Seen {
-    pub leaves: Leaves,
-    /// Whether its memory started as poison.
-    pub was_poisoned: bool,
-}
-
-impl Results for Moment {
-    fn fetch(&self, buffer: &Buffer, leaf: usize) -> kernjob_expr::Result<Arc<Array>> {
-        let seen = self.0.get(&buffer.index).ok_or_else(|| {
-            buffer.span.error("write `result` directly around this buffer's name")
-        })?;
-        Ok(seen.leaves[leaf].clone())
-    }
-}
-
-/// What one run of the steps left.
-pub(crate) struct Observation {
-    /// After each step that a check names, and under `None` at the end.
-    pub moments: HashMap<Option<String>, Moment>,
-    /// Stray writes, and changes to read-only buffers.
-    pub violations: Vec<Failure>,
-}
 
 /// A case that is ready to run.
 pub(crate) struct Execution<'a, 'w> {
     pub plan: &'a Plan<'a>,
-    pub kernels: &'a Kernels<'a, 'w>,
-    pub nodes: &'a [Node<'a>],
-    pub variables: &'a Variables<'a>,
+    /// For each of the case's devices, in the order of `[devices]`.
+    pub stations: &'a [Kernels<'a, 'w>],
+    pub steps: &'a Steps<'a>,
+    pub attempt: Attempt,
     pub progress: &'a dyn Fn(Stage),
 }
 
+/// A slot that is brought back: for which moment and buffer, and where a check names it.
+struct Wanted {
+    after: Option<String>,
+    buffer: usize,
+    slot: usize,
+    checked: Option<Span>,
+}
+
 impl<'a> Execution<'a, '_> {
-    /// Runs the steps from the initial contents. `attempt` chooses the poison.
-    pub(crate) fn run(&self, attempt: usize) -> Result<Observation> {
-        self.kernels.lease.borrow_mut().is_clean = false;
-        let queue = Queue::new(self.kernels.lease, self.plan.timeout);
-        let memory =
-            RefCell::new(Memory::new(self.plan, &queue, self.kernels.programs.device, attempt));
-        let mut walker = Walker::new(self, &queue, &memory, Launcher::default());
-        let observation = walker.walk().and_then(|()| self.observe(&walker, &queue, &memory));
+    /// Runs the steps from the initial contents.
+    pub(crate) fn run(&self) -> Result<Observation> {
+        let deadline = Cell::new(Instant::now() + self.plan.timeout);
+        let queues: Vec<_> =
+            self.stations.iter().map(|station| Queue::new(station, &deadline)).collect();
+        let memory = RefCell::new(Memory::new(self.plan, &queues, self.attempt.poison));
+        let mut walker = Walker::new(self, &queues, &memory);
+        let started = queues
+            .iter()
+            .filter(|_| self.attempt.is_timed)
+            .try_for_each(|queue| queue.send(&Request::StartTiming));
+        let observation = started
+            .and_then(|()| walker.walk())
+            .and_then(|()| queues[0].excused(|| self.observe(&walker, &mut memory.borrow_mut())));
         observation.map_err(|stop| match stop {
-            Stop::Worker(error) => blame::explain(&error, &walker.launcher, &memory.borrow(), self),
+            Stop::Worker(error) => {
+                let station = queues.iter().position(|queue| queue.is_lost.get()).unwrap_or(0);
+                blame::explain(&error, station, &walker.launchers[station], &memory.borrow(), self)
+            }
             stop => stop,
         })
     }
@@ -87,64 +76,124 @@ impl<'a> Execution<'a, '_> {
     fn observe(
         &self,
         walker: &Walker<'a, '_, '_>,
-        queue: &Queue<'_, '_>,
-        memory: &RefCell<Memory<'_, '_>>,
+        memory: &mut Memory<'_, '_>,
     ) -> Result<Observation> {
-        let memory = &mut *memory.borrow_mut();
-        if walker.launcher.count == 0 {
-            let span = self
-                .plan
-                .steps
-                .first()
-                .map_or(self.plan.names.case.manifest().span, |step| step.span);
+        let Attempt { keep, is_timed, .. } = self.attempt;
+        if keep == Keep::Checked
+            && walker.launchers.iter().all(|launcher| launcher.instances.is_empty())
+        {
+            let (span, help) = match (self.plan.steps.first(), self.plan.checks.first()) {
+                (None, Some(check)) => (check.span, "add `[[steps]]` with a `kernel`"),
+                (step, _) => (
+                    step.map(|step| step.span).unwrap_or_default(),
+                    "to skip a case, use `where` under `[devices]` or `[matrix]`",
+                ),
+            };
             return Err(span
                 .error("no kernel was launched, so this case would prove nothing")
-                .help("to skip a case, use `where` under `[devices]` or `[matrix]`")
+                .help(help)
                 .into());
         }
-        queue.excused(|| {
-            let violations = memory.violations(&walker.launcher)?;
-            let mut moments: HashMap<_, Moment> = HashMap::new();
-            for (after, buffer, span) in self.wanted()? {
-                let slot = walker.slot_at(after, buffer, memory)?;
-                let seen = memory.seen(slot, span)?;
-                moments
-                    .entry(after.map(|after| after.value.clone()))
-                    .or_default()
-                    .0
-                    .insert(buffer.index, seen);
-            }
-            // Damage to the driver's heap shows when memory is freed, and belongs to this case.
-            let freed = queue.send(&Request::Reset).and_then(|()| queue.wait());
-            self.kernels.lease.borrow_mut().is_clean = freed.is_ok();
-            if violations.is_empty() {
-                freed?;
-            }
-            Ok(Observation { moments, violations })
+        let timings = if is_timed { self.timings(walker, memory.queues)? } else { Vec::new() };
+        let violations = if keep == Keep::Nothing {
+            Vec::new()
+        } else {
+            memory.violations(&walker.launchers)?
+        };
+        let wanted = self.wanted(walker, memory)?;
+        if violations.is_empty() {
+            // The results can then take the place of the inputs in the machine's memory.
+            (0..memory.slots.len())
+                .filter(|slot| wanted.iter().all(|wanted| wanted.slot != *slot))
+                .try_for_each(|slot| memory.release(slot))?;
+        }
+        let mut moments: HashMap<_, Moment> = HashMap::new();
+        for Wanted { after, buffer, slot, checked } in wanted {
+            moments.entry(after).or_default().0.insert(buffer, memory.seen(slot, checked)?);
+        }
+        // Damage to a driver's heap shows when memory is freed, and belongs to this case.
+        if violations.is_empty() {
+            memory.queues.iter().try_for_each(Queue::reset)?;
+        } else if violations
+            .iter()
+            .all(|violation| violation.kind != crate::FailureKind::OutOfBounds)
+        {
+            memory.queues.iter().for_each(|queue| _ = queue.reset());
+        }
+        Ok(Observation {
+            moments,
+            violations,
+            timings,
+            steps: walker.steps_done,
+            last_step: walker.last_step.clone(),
         })
     }
 
-    /// Each result that is checked, saved or read by a check: when, which, and where it is named
-    /// if a step must have touched it.
-    fn wanted(&self) -> Result<Vec<Wanted<'a>>> {
-        let saved = self
-            .plan
-            .buffers()
-            .filter(|buffer| buffer.save.is_some())
-            .map(|buffer| (None, buffer, None));
-        let mut wanted: Vec<_> = saved.collect();
-        for check in &self.plan.checks {
-            for (position, name) in check.results_read().into_iter().enumerate() {
-                wanted.push((
-                    check.after,
-                    self.plan.names.buffer_named(name, check.span)?,
-                    (position == 0).then_some(check.span),
-                ));
+    fn timings(&self, walker: &Walker<'a, '_, '_>, queues: &[Queue<'_, '_>]) -> Result<Vec<Timed>> {
+        let mut timed = Vec::new();
+        for (station, (queue, launcher)) in queues.iter().zip(&walker.launchers).enumerate() {
+            let Reply::Timings(timings) = queue.with(|worker| worker.ask(&Request::Timings))?
+            else {
+                continue;
+            };
+            let launches: HashMap<_, _> = launcher
+                .instances
+                .iter()
+                .map(|instance| (instance.id, &instance.binding))
+                .collect();
+            timed.extend(timings.into_iter().filter_map(|timing| {
+                let binding = launches.get(&timing.kernel)?;
+                Some(Timed {
+                    kernel: binding.found.kernel.name.clone(),
+                    launch: binding.launch.kernel.span,
+                    station,
+                    start: timing.start,
+                    time: timing.time,
+                })
+            }));
+        }
+        Ok(timed)
+    }
+
+    fn wanted(&self, walker: &Walker<'a, '_, '_>, memory: &Memory<'_, '_>) -> Result<Vec<Wanted>> {
+        let at_the_end = |buffer: usize| Wanted {
+            after: None,
+            buffer,
+            slot: memory.names[buffer],
+            checked: None,
+        };
+        let mut wanted = Vec::new();
+        match self.attempt.keep {
+            Keep::Nothing => {}
+            Keep::AllAfter(_) => wanted.extend(
+                (0..memory.names.len())
+                    .map(at_the_end)
+                    .filter(|wanted| memory.slots[wanted.slot].is_touched),
+            ),
+            Keep::Checked => {
+                wanted.extend(
+                    self.plan
+                        .buffers()
+                        .filter(|buffer| buffer.save.is_some())
+                        .map(|buffer| at_the_end(buffer.index)),
+                );
+                for check in &self.plan.checks {
+                    for (position, name) in check.results_read().into_iter().enumerate() {
+                        let buffer = self.plan.names.buffer_named(name, check.span)?.index;
+                        let (after, checked) = (
+                            check.after.map(|after| after.value.clone()),
+                            (position == 0).then_some(check.span),
+                        );
+                        wanted.push(Wanted {
+                            after,
+                            buffer,
+                            slot: walker.slot_at(check.after, buffer, memory)?,
+                            checked,
+                        });
+                    }
+                }
             }
         }
         Ok(wanted)
     }
 }
-
-type Wanted<'a> =
-    (Option<&'a kernjob_job::manifest::At<String>>, &'a Buffer, Option<kernjob_expr::Span>);

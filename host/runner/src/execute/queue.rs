@@ -1,47 +1,53 @@
-//! The worker as a running case uses it, under the case's time limit.
+//! A worker as a running case uses it, under the case's time limit.
 
-use std::cell::{Cell, RefCell};
-use std::time::{Duration, Instant};
+use std::cell::Cell;
+use std::time::Instant;
 
 use kernjob_opencl::protocol::{Id, Request};
-use kernjob_opencl::{Worker, WorkerError};
+use kernjob_opencl::{DeviceInfo, Worker, WorkerError};
 
-use crate::devices::{BUILD_LIMIT, Lease};
+use crate::bind::Kernels;
+use crate::devices::BUILD_LIMIT;
 use crate::stop::Result;
 
 pub(super) struct Queue<'a, 'w> {
-    lease: &'a RefCell<Lease<'w>>,
-    deadline: Cell<Instant>,
-    /// Commands that may not have finished.
-    unfinished: Cell<usize>,
+    pub station: &'a Kernels<'a, 'w>,
+    /// All the devices of a case share one.
+    deadline: &'a Cell<Instant>,
+    /// Whether a command may not have finished.
+    pub is_busy: Cell<bool>,
     /// How often the device has been known to be idle.
     pub waits: Cell<usize>,
+    pub is_lost: Cell<bool>,
 }
 
 impl<'a, 'w> Queue<'a, 'w> {
-    /// Waiting after this many commands keeps the driver's queue, and so its memory, short.
-    const MOST_UNFINISHED: usize = 2048;
-
-    pub(super) fn new(lease: &'a RefCell<Lease<'w>>, timeout: Duration) -> Self {
+    pub(super) fn new(station: &'a Kernels<'a, 'w>, deadline: &'a Cell<Instant>) -> Self {
+        station.lease.borrow_mut().is_clean = false;
         Self {
-            lease,
-            deadline: Cell::new(Instant::now() + timeout),
-            unfinished: Cell::new(0),
+            station,
+            deadline,
+            is_busy: Cell::new(false),
             waits: Cell::new(0),
+            is_lost: Cell::new(false),
         }
+    }
+
+    pub(super) fn device(&self) -> &'a DeviceInfo {
+        &self.station.programs.device.info
     }
 
     pub(super) fn with<T>(
         &self,
         act: impl FnOnce(&mut Worker) -> Result<T, WorkerError>,
     ) -> Result<T> {
-        let worker = &mut self.lease.borrow_mut().worker;
+        let worker = &mut self.station.lease.borrow_mut().worker;
         worker.set_deadline(self.deadline.get());
-        Ok(act(worker)?)
+        Ok(act(worker).inspect_err(|_| self.is_lost.set(true))?)
     }
 
     pub(super) fn new_id(&self) -> Id {
-        self.lease.borrow_mut().worker.new_id()
+        self.station.lease.borrow_mut().worker.new_id()
     }
 
     pub(super) fn send(&self, request: &Request) -> Result<()> {
@@ -50,36 +56,38 @@ impl<'a, 'w> Queue<'a, 'w> {
 
     /// Sends a command that keeps the device busy.
     pub(super) fn enqueue(&self, request: &Request) -> Result<()> {
-        if self.unfinished.get() >= Self::MOST_UNFINISHED {
-            self.wait()?;
-        }
-        self.note_unfinished();
+        self.is_busy.set(true);
         self.send(request)
     }
 
-    pub(super) fn note_unfinished(&self) {
-        self.unfinished.set(self.unfinished.get() + 1);
+    /// Has the device get on with its commands while the coordinator turns to another.
+    pub(super) fn start(&self) -> Result<()> {
+        self.with(|worker| worker.send(&Request::Flush).and_then(|()| worker.flush()))
     }
 
     pub(super) fn wait(&self) -> Result<()> {
         self.with(Worker::finish)?;
-        self.unfinished.set(0);
+        self.is_busy.set(false);
         self.waits.set(self.waits.get() + 1);
         Ok(())
     }
 
     /// Waits, unless the device is known to be idle.
     pub(super) fn settle(&self) -> Result<()> {
-        if self.unfinished.get() > 0 { self.wait() } else { Ok(()) }
+        if self.is_busy.get() { self.wait() } else { Ok(()) }
     }
 
-    /// For steps that never wait for the worker.
-    pub(super) fn check_time(&self) -> Result<()> {
-        if Instant::now() < self.deadline.get() {
-            Ok(())
-        } else {
-            Err(WorkerError::TimedOut.into())
-        }
+    /// Frees all that the run made, which leaves the worker fit for another.
+    pub(super) fn reset(&self) -> Result<()> {
+        self.send(&Request::Reset)?;
+        self.wait()?;
+        self.station.lease.borrow_mut().is_clean = true;
+        Ok(())
+    }
+
+    /// For steps that never wait for a worker.
+    pub(super) fn check_time(&self, now: Instant) -> Result<()> {
+        if now < self.deadline.get() { Ok(()) } else { Err(WorkerError::TimedOut.into()) }
     }
 
     /// Stops the case's clock for work that is not its kernels': compiling, inputs and outputs.

@@ -1,32 +1,35 @@
 //! Finds writes where none belongs: in a guard, or in a read-only buffer.
 
-use kernjob_array::Region;
 use kernjob_array::compare::{Tally, Tolerance};
 use kernjob_job::Buffer;
 use kernjob_opencl::protocol::Request;
 
 use super::launcher::Launcher;
 use super::memory::Memory;
-use crate::judge::Mismatch;
+use crate::judge::{Mismatch, Subject};
 use crate::stop::Result;
 use crate::{Failure, FailureKind};
 
 impl Memory<'_, '_> {
     /// Every violation, pointing at the launches that were handed the buffer.
-    pub(super) fn violations(&mut self, launcher: &Launcher<'_>) -> Result<Vec<Failure>> {
-        let mut found = self.stray_writes()?;
-        (0..self.slots.len()).try_for_each(|slot| self.check_unchanged(slot))?;
+    pub(super) fn violations(&mut self, launchers: &[Launcher<'_>]) -> Result<Vec<Failure>> {
+        let mut found = Vec::new();
+        for station in 0..self.queues.len() {
+            found.extend(self.stray_writes(station)?);
+            (0..self.slots.len()).try_for_each(|slot| self.check_unchanged(slot, station))?;
+        }
         found.append(&mut self.changes);
         let files = &self.plan.names.case.job.files;
         let with_launches = |(slot, mut failure): (usize, Failure)| {
-            for instance in
-                launcher.instances.iter().filter(|instance| instance.slots.contains(&slot))
+            for instance in launchers
+                .iter()
+                .flat_map(|launcher| &launcher.instances)
+                .filter(|instance| instance.slots.contains(&slot))
             {
-                let launch = instance.binding.launch;
                 let global =
                     instance.range.as_ref().map(|range| &range.global[..]).unwrap_or_default();
                 failure = failure.at(
-                    files.excerpt(launch.kernel.span),
+                    files.excerpt(instance.binding.launch.kernel.span),
                     format!("is handed it, with {global:?} work-items"),
                 );
             }
@@ -35,28 +38,34 @@ impl Memory<'_, '_> {
         Ok(found.into_iter().map(with_launches).collect())
     }
 
-    fn stray_writes(&self) -> Result<Vec<(usize, Failure)>> {
-        let mut found = Vec::new();
-        for (slot, allocation) in self
+    fn stray_writes(&self, station: usize) -> Result<Vec<(usize, Failure)>> {
+        let allocations = self
             .slots
             .iter()
             .enumerate()
-            .filter_map(|(index, slot)| Some((index, slot.allocation.as_ref()?)))
-        {
-            for (offset, guard) in allocation.guards() {
-                self.queue.send(&Request::Read {
-                    buffer: allocation.root,
-                    offset,
-                    len: guard.len(),
-                })?;
+            .filter_map(|(index, slot)| Some((index, slot.allocations[station].as_ref()?)));
+        let guards: Vec<_> = allocations
+            .flat_map(|(slot, allocation)| {
+                allocation.guards().map(move |guard| (slot, allocation, guard))
+            })
+            .collect();
+        let (queue, mut found) = (&self.queues[station], Vec::new());
+        // Few enough requests that their replies cannot back up behind them.
+        for batch in guards.chunks(256) {
+            for &(_, allocation, (offset, guard)) in batch {
+                queue.send(&Request::Read { buffer: allocation.root, offset, len: guard.len() })?;
             }
-            for (offset, guard) in allocation.guards() {
-                let now = self.queue.with(|worker| worker.receive_bytes())?;
-                if now != guard {
-                    let changed = (0..guard.len()).filter(|&at| now.get(at) != Some(&guard[at]));
-                    let from_data =
-                        changed.map(|at| (offset + at) as isize - allocation.origin as isize);
-                    found.push((slot, stray_write(allocation.buffer, from_data)));
+            for &(slot, allocation, (offset, guard)) in batch {
+                let now = queue.with(|worker| worker.receive_bytes())?;
+                let changed = (0..guard.len()).filter(|&at| now.get(at) != Some(&guard[at]));
+                if !now.starts_with(guard) {
+                    found.push((
+                        slot,
+                        stray_write(
+                            allocation.buffer,
+                            changed.map(|at| (offset + at) as isize - allocation.origin as isize),
+                        ),
+                    ));
                 }
             }
         }
@@ -64,43 +73,39 @@ impl Memory<'_, '_> {
     }
 
     /// Notes a change to a read-only buffer, before a step overwrites the evidence.
-    pub(super) fn check_unchanged(&mut self, index: usize) -> Result<()> {
-        let slot = &mut self.slots[index];
-        let (Some(baseline), Some(allocation)) = (slot.baseline.take(), &slot.allocation) else {
+    pub(super) fn check_unchanged(&mut self, index: usize, station: usize) -> Result<()> {
+        let Some(allocation) = &mut self.slots[index].allocations[station] else { return Ok(()) };
+        let (Some(baseline), buffer) = (allocation.baseline.take(), allocation.buffer) else {
             return Ok(());
         };
-        if slot.buffer.element.is_dense() {
+        if buffer.element.is_dense() {
             let mut is_same = true;
-            allocation.read(self.queue, |start, piece| {
+            allocation.read(|start, piece| {
                 is_same &= *piece == baseline[0].bytes()[start..][..piece.len()]
             })?;
             if is_same {
                 return Ok(());
             }
         }
-        let tolerance = Tolerance { bits: true, ..Tolerance::default() };
-        for ((leaf, actual), expected) in
-            slot.buffer.element.leaves().iter().zip(allocation.download(self.queue)?).zip(baseline)
+        let tolerance = &Tolerance { bits: true, ..Tolerance::default() };
+        for (subject, expected) in
+            Subject::whole(buffer, &allocation.download()?).iter().zip(&baseline)
         {
-            let tally = Tally::of_arrays(&actual, &expected, &tolerance);
+            let tally = Tally::of_arrays(&subject.array, expected, tolerance);
             if tally.misses > 0 && self.changes.iter().all(|(changed, _)| *changed != index) {
-                let (label, region) = (
-                    leaf.name_in(&slot.buffer.name),
-                    Region::whole(&leaf.shape_in(&slot.buffer.shape)),
-                );
-                let mut failure = Mismatch {
-                    label: &label,
-                    region: &region,
-                    actual: &actual,
-                    expected: &expected,
-                    tolerance: &tolerance,
+                let failure = Mismatch {
+                    subject,
+                    actual: &subject.array,
+                    expected,
+                    tolerance,
+                    other: "before",
                 }
                 .failure(tally);
-                failure.message = format!(
-                    "`{label}` is read-only, but a kernel changed {} of its elements",
-                    tally.misses
+                let message = format!(
+                    "`{}` is read-only, but a kernel changed {} of its elements",
+                    subject.label, tally.misses
                 );
-                self.changes.push((index, failure));
+                self.changes.push((index, Failure { message, ..failure }));
             }
         }
         Ok(())

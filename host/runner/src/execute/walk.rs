@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use kernjob_expr::evaluate;
-use kernjob_job::manifest::{Action, At, Loop, Step};
-use kernjob_job::{Buffer, CopyPlan, Frame, Recipe, Target};
+use kernjob_expr::{Span, evaluate};
+use kernjob_job::manifest::{Action, At, Loop};
+use kernjob_job::{CopyPlan, Frame, Recipe, Target};
 
-use super::Execution;
 use super::launcher::Launcher;
 use super::memory::{Live, Memory};
 use super::queue::Queue;
+use super::{Execution, Keep};
 use crate::bind::{Node, Variables, Work};
 use crate::stop::Result;
 use crate::{Failure, FailureKind, Stage};
@@ -20,50 +20,65 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) struct Walker<'a, 'r, 'w> {
     execution: &'r Execution<'a, 'w>,
-    queue: &'r Queue<'r, 'w>,
+    queues: &'r [Queue<'r, 'w>],
     memory: &'r RefCell<Memory<'r, 'w>>,
-    pub launcher: Launcher<'a>,
+    /// For each station.
+    pub launchers: Vec<Launcher<'a>>,
     variables: Variables<'a>,
+    /// The positions among them of the loop variables.
+    loops: Vec<usize>,
     /// The slots that keep buffers as they were after named steps.
     kept: HashMap<(&'a str, usize), usize>,
     last_progress: Instant,
+    pub steps_done: usize,
+    /// Set when the run has gone as far as it was asked to.
+    pub last_step: Option<(Span, String)>,
 }
 
 impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
     pub(super) fn new(
         execution: &'r Execution<'a, 'w>,
-        queue: &'r Queue<'r, 'w>,
+        queues: &'r [Queue<'r, 'w>],
         memory: &'r RefCell<Memory<'r, 'w>>,
-        launcher: Launcher<'a>,
     ) -> Self {
+        let (launchers, variables) = (
+            queues.iter().map(|_| Launcher::default()).collect(),
+            execution.steps.variables.clone(),
+        );
         Self {
             execution,
-            queue,
+            queues,
             memory,
-            launcher,
-            variables: execution.variables.clone(),
+            launchers,
+            variables,
+            loops: vec![],
             kept: HashMap::new(),
             last_progress: Instant::now(),
+            steps_done: 0,
+            last_step: None,
         }
     }
 
-    /// Runs every step. Waiting after each outer one tells which of them crashed or hung.
     pub(super) fn walk(&mut self) -> Result<()> {
-        self.execution
-            .nodes
-            .iter()
-            .try_for_each(|node| self.node(node).and_then(|()| self.queue.settle()))
+        for node in &self.execution.steps.nodes {
+            self.node(node)?;
+            // Waiting after each outer step tells which of them crashed or hung, but forbids overlap.
+            if let [only] = self.queues {
+                only.settle()?;
+            }
+        }
+        self.queues.iter().try_for_each(Queue::settle)
     }
 
     /// The slot that holds `buffer` as it was `after` a step, or at the end.
     pub(super) fn slot_at(
         &self,
         after: Option<&At<String>>,
-        buffer: &Buffer,
+        buffer: usize,
         memory: &Memory<'_, '_>,
     ) -> Result<usize> {
-        let Some(after) = after else { return Ok(memory.names[buffer.index]) };
-        let kept = self.kept.get(&(after.value.as_str(), buffer.index));
+        let Some(after) = after else { return Ok(memory.names[buffer]) };
+        let kept = self.kept.get(&(after.value.as_str(), buffer));
         Ok(*kept.ok_or_else(|| {
             after.span.error(format!(
                 "the step `{}` did not run, so there is nothing to check after it",
@@ -77,107 +92,127 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
     }
 
     fn node(&mut self, node: &Node<'a>) -> Result<()> {
-        let step = node.step;
-        if let Some(when) = step.when.as_ref().filter(|_| node.is_conditional)
-            && !self.evaluating(|frame| Ok(when.holds(frame)?))?
+        let outer = self.variables.len();
+        self.variables.extend_from_slice(&node.variables);
+        let when = node.step.when.as_ref().filter(|_| node.is_conditional);
+        if self.last_step.is_none()
+            && when.map_or(Ok(true), |when| self.evaluating(|frame| Ok(when.holds(frame)?)))?
         {
-            return Ok(());
+            self.work(node)?;
+            node.step.name.as_ref().map_or(Ok(()), |name| self.keep_results(&name.value))?;
         }
+        self.variables.truncate(outer);
+        Ok(())
+    }
+
+    fn work(&mut self, node: &Node<'a>) -> Result<()> {
+        let (plan, queue) = (self.execution.plan, &self.queues[node.station]);
         match &node.work {
+            Work::Loop(repeat, body) => {
+                let has_ended = self.rounds(repeat, 0, body)?;
+                let Some(until) = repeat.until.as_ref().filter(|_| !has_ended) else {
+                    return Ok(());
+                };
+                let failure = Failure::new(
+                    FailureKind::Timeout,
+                    "the loop ran out of rounds before its `until` held",
+                );
+                return Err(failure
+                    .at(plan.names.case.job.files.excerpt(until.span), "still false")
+                    .help("if the kernel is right, give `for` more rounds")
+                    .into());
+            }
             Work::Launch(site) => {
-                let Execution { plan, kernels, .. } = self.execution;
                 let live = Live(self.memory);
                 let frame = Frame::running(&plan.names, &self.variables, &live);
-                self.launcher.launch(
-                    &site.binding(&frame, kernels)?,
-                    &frame,
-                    kernels,
-                    self.memory,
-                    self.queue,
-                )?;
-            }
-            Work::Loop(repeat, body) => {
-                if !self.rounds(repeat, 0, body)?
-                    && let Some(until) = &repeat.until
-                {
-                    let place = self.execution.plan.names.case.job.files.excerpt(until.span);
-                    let failure = Failure::new(
-                        FailureKind::Timeout,
-                        "the loop ran out of rounds before its `until` held",
-                    );
-                    return Err(failure
-                        .at(place, "still false")
-                        .help("if the kernel is right, give `for` more rounds")
-                        .into());
+                let binding = site.binding(&frame, &self.execution.stations[node.station])?;
+                self.launchers[node.station].launch(&binding, &frame, node.station, self.memory)?;
+                if self.queues.len() > 1 {
+                    queue.start()?;
                 }
             }
             &Work::Swap(a, b) => self.memory.borrow_mut().names.swap(a, b),
-            Work::Other => self.evaluating(|frame| self.act(step, frame))?,
+            Work::Other => self.evaluating(|frame| self.act(node, frame))?,
         }
-        step.name.as_ref().map_or(Ok(()), |name| self.keep_results(&name.value))
+        self.steps_done += 1;
+        if self.execution.attempt.keep == Keep::AllAfter(self.steps_done) {
+            let values = self.loops.iter().filter_map(|&position| {
+                Some(format!(
+                    "{} = {}",
+                    self.variables[position].0,
+                    self.variables[position].1.as_ref()?
+                ))
+            });
+            self.last_step = Some((node.step.action_span(), values.collect::<Vec<_>>().join(", ")));
+        }
+        Ok(())
     }
 
-    fn act(&self, step: &Step, frame: &Frame<'_>) -> Result<()> {
-        match &step.action {
+    fn act(&self, node: &Node<'_>, frame: &Frame<'_>) -> Result<()> {
+        match &node.step.action {
             Action::Set(buffer, source) => {
                 let buffer = frame.buffer(buffer)?;
                 let recipes = Recipe::for_each_leaf(source, &Target::of_buffer(buffer), frame)?;
                 let leaves =
                     recipes.iter().map(|recipe| recipe.make(frame)).collect::<Result<_, _>>()?;
-                self.memory.borrow_mut().set(buffer.index, leaves)
+                self.memory.borrow_mut().set(buffer.index, leaves);
             }
             Action::Swap([a, b]) => {
                 let (first, second) = (frame.buffer(a)?, frame.buffer(b)?);
                 first.check_swap(second, a.span.to(b.span))?;
                 self.memory.borrow_mut().names.swap(first.index, second.index);
-                Ok(())
             }
             Action::Copy(copy) => {
                 let plan = CopyPlan::new(copy, frame)?;
-                self.memory.borrow_mut().copy(&plan)
+                self.memory.borrow_mut().copy(&plan, node.station)?;
             }
             Action::Launch(_) | Action::Loop(_) => {
                 unreachable!("binding gives these work of their own")
             }
         }
+        Ok(())
     }
 
-    /// Runs `body` for each value of the loop's variables from `level` on. Tells whether `until` held.
+    /// Runs `body` for each value of the loop's variables from `level` on. Tells whether it ended early.
     fn rounds(&mut self, repeat: &'a Loop, level: usize, body: &[Node<'a>]) -> Result<bool> {
         let Some((name, values)) = repeat.variables.get_index(level) else {
             body.iter().try_for_each(|node| self.node(node))?;
-            return repeat
-                .until
-                .as_ref()
-                .map_or(Ok(false), |until| self.evaluating(|frame| Ok(until.holds(frame)?)));
+            let until = repeat.until.as_ref().filter(|_| self.last_step.is_none());
+            return until.map_or(Ok(self.last_step.is_some()), |until| {
+                self.evaluating(|frame| Ok(until.holds(frame)?))
+            });
         };
         let values = self.evaluating(|frame| {
             Ok(evaluate(&values.value, frame)?.sequence(values.value.span)?.clone())
         })?;
-        let depth = self.variables.len();
+        let position = self.variables.len();
+        self.variables.push((name, None));
+        self.loops.push(position);
+        let mut has_ended = false;
         for (round, value) in values.iter().enumerate() {
-            self.queue.check_time()?;
-            if depth == self.execution.variables.len()
-                && self.last_progress.elapsed() >= PROGRESS_INTERVAL
-            {
+            let now = Instant::now();
+            self.queues[0].check_time(now)?;
+            if self.loops.len() == 1 && now - self.last_progress >= PROGRESS_INTERVAL {
                 (self.execution.progress)(Stage::Looping(round, values.len()));
-                self.last_progress = Instant::now();
+                self.last_progress = now;
             }
-            self.variables.push((name, Some(value)));
-            let is_done = self.rounds(repeat, level + 1, body)?;
-            self.variables.truncate(depth);
-            if is_done {
-                return Ok(true);
+            self.variables[position].1 = Some(value);
+            has_ended = self.rounds(repeat, level + 1, body)?;
+            if has_ended {
+                break;
             }
         }
-        Ok(false)
+        self.loops.pop();
+        self.variables.truncate(position);
+        Ok(has_ended)
     }
 
     /// Keeps what the checks that come after the step `name` will read.
     fn keep_results(&mut self, name: &'a str) -> Result<()> {
-        let plan = self.execution.plan;
-        let checks =
-            plan.checks.iter().filter(|check| check.after.is_some_and(|after| after.value == name));
+        let Execution { plan, attempt, .. } = self.execution;
+        let checks = plan.checks.iter().filter(|check| {
+            attempt.keep == Keep::Checked && check.after.is_some_and(|after| after.value == name)
+        });
         for (check, buffer) in checks
             .flat_map(|check| check.results_read().into_iter().map(move |buffer| (check, buffer)))
         {

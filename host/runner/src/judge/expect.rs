@@ -49,8 +49,8 @@ impl Judge<'_> {
         if !tally.passes(tolerance) {
             let expected = made.map_or_else(|| reference.make(frame), Ok)?;
             let mut failure = Mismatch {
-                label,
-                region: &subject.region,
+                subject,
+                other: "expected",
                 actual: &actual,
                 expected: &expected,
                 tolerance,

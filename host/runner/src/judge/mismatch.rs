@@ -1,18 +1,21 @@
 //! Describes a failed comparison so that the bug can be found.
 
+use std::sync::Arc;
+
+use kernjob_array::Array;
 use kernjob_array::compare::{Differences, Tally, Tolerance};
-use kernjob_array::{Array, Region};
 
-use super::element_name;
-use crate::{Failure, FailureKind};
+use super::{Subject, element_name};
+use crate::{Evidence, Failure, FailureKind};
 
-/// Two arrays that differ. They hold the elements of `region` of the array `label`.
+/// Two arrays that differ. They hold the checked elements of `subject`.
 pub(crate) struct Mismatch<'a> {
-    pub label: &'a str,
-    pub region: &'a Region,
-    pub actual: &'a Array,
-    pub expected: &'a Array,
+    pub subject: &'a Subject,
+    pub actual: &'a Arc<Array>,
+    pub expected: &'a Arc<Array>,
     pub tolerance: &'a Tolerance,
+    /// The word for the second array: `expected`, `accepted` or `before`.
+    pub other: &'a str,
 }
 
 impl Mismatch<'_> {
@@ -20,10 +23,15 @@ impl Mismatch<'_> {
         let found = Differences::between(self.actual, self.expected, self.tolerance);
         let verb = if tally.misses == 1 { "differs" } else { "differ" };
         let mut message = format!(
-            "{} of {} elements of `{}` {verb} from the expected",
+            "{} of {} elements of `{}` {verb} from {}",
             tally.misses,
             self.actual.len(),
-            self.label
+            self.subject.label,
+            if self.other == "before" {
+                self.other.to_owned()
+            } else {
+                format!("the {}", self.other)
+            }
         );
         if self.tolerance.outliers > 0 {
             message += &format!(", and {} finite ones may", self.tolerance.outliers);
@@ -42,7 +50,8 @@ impl Mismatch<'_> {
         failure.details.extend(
             found.worst.filter(|_| tally.misses > 1).map(|(worst, _)| self.line("worst", worst)),
         );
-        failure.indices = found.first.iter().map(|&position| self.region.index(position)).collect();
+        failure.indices =
+            found.first.iter().map(|&position| self.subject.region.index(position)).collect();
         if tally.non_finite > 0 {
             failure.details.push(
                 "no tolerance would pass: NaN matches only NaN, and an infinity only itself"
@@ -54,7 +63,23 @@ impl Mismatch<'_> {
                 choices(&found.needed, self.actual.scalar().is_float())
             ));
         }
+        failure.evidence = Some(self.evidence());
         failure
+    }
+
+    fn evidence(&self) -> Evidence {
+        let Subject { label, region, lanes, is_image, .. } = self.subject;
+        let shape = region.extent();
+        Evidence {
+            label: label.clone(),
+            origin: region.ranges().iter().map(|range| range.start).collect(),
+            lanes: if *lanes > 1 { shape[shape.len() - 1] } else { 1 },
+            shape,
+            is_image: *is_image,
+            actual: self.actual.clone(),
+            expected: self.expected.clone(),
+            tolerance: *self.tolerance,
+        }
     }
 
     fn line(&self, title: &str, position: usize) -> String {
@@ -68,8 +93,8 @@ impl Mismatch<'_> {
             };
             value.show_as(scalar) + &bits
         };
-        let name = element_name(self.label, &self.region.index(position));
-        format!("{title:5}  {name} = {}, expected {}", show(self.actual), show(self.expected))
+        let name = element_name(&self.subject.label, &self.subject.region.index(position));
+        format!("{title:5}  {name} = {}, {} {}", show(self.actual), self.other, show(self.expected))
     }
 }
 

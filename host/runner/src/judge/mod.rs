@@ -1,17 +1,21 @@
 //! Gives the verdict on a case's results. It sees host arrays, and never the device.
 
+mod agreement;
 mod evidence;
 mod expect;
 mod mismatch;
+mod snapshot;
 mod unwritten;
 mod verify;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kernjob_array::{Array, Region};
-use kernjob_job::{Check, Excerpt, Frame, Method, Plan, Problem, Target};
+use kernjob_array::{Array, Element, Leaf, Region};
+use kernjob_job::{Buffer, Check, Excerpt, Frame, Method, Plan, Problem, Target};
+use kernjob_opencl::DeviceInfo;
 
+pub(crate) use agreement::{Disagreement, Pair};
 pub(crate) use mismatch::Mismatch;
 pub(crate) use unwritten::Unwritten;
 
@@ -25,12 +29,18 @@ pub(crate) struct Findings {
     pub failures: Vec<Failure>,
     pub warnings: Vec<Problem>,
     pub figures: Vec<Figure>,
+    /// The accepted files that were looked for.
+    pub snapshots_read: Vec<PathBuf>,
+    snapshots: Vec<snapshot::Visit>,
 }
 
 /// Judges the checks of one case.
 pub(crate) struct Judge<'a> {
     pub plan: &'a Plan<'a>,
     pub observation: &'a Observation,
+    pub device: &'a DeviceInfo,
+    /// The most memory that a snapshot may take.
+    pub max_bytes: usize,
     /// The folder that takes the arrays of failed checks.
     pub evidence: PathBuf,
 }
@@ -41,9 +51,30 @@ pub(crate) struct Subject {
     pub label: String,
     pub array: Arc<Array>,
     pub region: Region,
+    /// How many lanes its last axis holds; 1 if it has none.
+    lanes: usize,
+    is_image: bool,
 }
 
 impl Subject {
+    /// Each leaf of `target`, given the arrays of `buffer` from its first leaf on.
+    fn each(buffer: &Buffer, target: &Target, arrays: &[Arc<Array>]) -> Vec<Self> {
+        let lanes = if let Element::Numeric(_, lanes) = target.element { lanes } else { 1 };
+        let subject = |(leaf, array): (&Leaf, &Arc<Array>)| Self {
+            label: leaf.name_in(&target.label),
+            array: array.clone(),
+            region: target.region(&leaf.shape_in(&target.shape)),
+            lanes,
+            is_image: buffer.image.is_some(),
+        };
+        target.element.leaves().iter().zip(arrays).map(subject).collect()
+    }
+
+    /// All of each leaf of `buffer`.
+    pub(crate) fn whole(buffer: &Buffer, arrays: &[Arc<Array>]) -> Vec<Self> {
+        Self::each(buffer, &Target::of_buffer(buffer), arrays)
+    }
+
     /// The checked elements.
     fn selected(&self) -> Result<Arc<Array>> {
         if self.region.is_whole() {
@@ -69,12 +100,13 @@ impl Observation {
     ) -> Result<Vec<Subject>> {
         let buffer = plan.names.buffer_named(&check.part.name.buffer, check.span)?;
         let arrays = &self.moment(check).0[&buffer.index].leaves[check.part.name.leaf..];
-        let subject = |(leaf, array): (&kernjob_array::Leaf, &Arc<Array>)| Subject {
-            label: leaf.name_in(&target.label),
-            array: array.clone(),
-            region: target.region(&leaf.shape_in(&target.shape)),
-        };
-        Ok(target.element.leaves().iter().zip(arrays).map(subject).collect())
+        Ok(Subject::each(buffer, target, arrays))
+    }
+
+    /// The leaves of `buffer` at the end; none if it was not brought back.
+    pub(crate) fn whole(&self, buffer: &Buffer) -> Vec<Subject> {
+        let seen = self.moments.get(&None).and_then(|moment| moment.0.get(&buffer.index));
+        seen.map(|seen| Subject::whole(buffer, &seen.leaves)).unwrap_or_default()
     }
 }
 
@@ -93,6 +125,9 @@ impl Judge<'_> {
                 {
                     self.expect(position, subject, &reference, source.span(), &frame, findings)?;
                 }
+            }
+            Method::Snapshot(kind) => {
+                self.snapshot(position, kind, &target, &subjects, findings)?
             }
             Method::Verify(call) => self.verify(
                 position,

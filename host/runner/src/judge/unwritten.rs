@@ -82,6 +82,11 @@ impl<'a> Unwritten<'a> {
         self.suspects.is_empty()
     }
 
+    /// Drops suspicions that no further run can settle.
+    pub(crate) fn acquit(&mut self) {
+        self.suspects.clear();
+    }
+
     /// Clears the elements that do not hold the poison of `attempt`, and tells whether any were.
     pub(crate) fn narrow(&mut self, observation: &Observation, attempt: usize) -> bool {
         let mut has_changed = false;

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use kernjob_cache::Key;
 use regex::Regex;
+use serde_bytes::ByteBuf;
 
 const MAX_HEADERS: usize = 4096;
 
@@ -20,52 +20,57 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-pub(super) enum Headers {
-    /// The source includes nothing.
-    None,
-    /// The digest of what lies at every place where the compiler could look.
-    Known(Key),
-    /// A macro names a header, or one cannot be read.
-    Unknown,
+/// What could be the name of a header, where a macro hides which is meant.
+static FILE_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[A-Za-z0-9_./-]+\.[A-Za-z]+").expect("the pattern is valid"));
+
+pub(crate) struct Headers {
+    /// Every file that could be included, with its contents.
+    pub found: Vec<(PathBuf, ByteBuf)>,
+    /// Every place where a new file would be included, or would shadow one.
+    pub absent: Vec<PathBuf>,
+    /// False if a macro names a header, or one cannot be read. `found` is then a best guess.
+    pub is_complete: bool,
 }
 
 pub(super) fn scan(source: &str, folders: &[PathBuf]) -> Headers {
-    match named_in(source) {
-        Some(names) if names.is_empty() => Headers::None,
-        names => {
-            names.and_then(|names| digest(names, folders)).map_or(Headers::Unknown, Headers::Known)
-        }
-    }
-}
-
-fn digest(names: Vec<String>, folders: &[PathBuf]) -> Option<Key> {
-    let mut pending: Vec<(Option<PathBuf>, String)> =
-        names.into_iter().map(|name| (None, name)).collect();
+    let mut headers = Headers { found: Vec::new(), absent: Vec::new(), is_complete: true };
+    let mut pending: Vec<(Option<PathBuf>, String)> = vec![(None, source.to_owned())];
     let mut seen = HashSet::new();
-    let mut found = Vec::new();
-    while let Some((beside, name)) = pending.pop() {
-        for path in beside
+    while let Some((beside, text)) = pending.pop() {
+        let names = named_in(&text).unwrap_or_else(|| {
+            headers.is_complete = false;
+            [source, &text]
+                .iter()
+                .flat_map(|text| FILE_NAME.find_iter(text))
+                .map(|name| name.as_str().to_owned())
+                .collect()
+        });
+        for path in names
             .iter()
-            .chain(folders)
-            .map(|folder| folder.join(&name))
-            .filter(|path| path.is_file())
+            .flat_map(|name| beside.iter().chain(folders).map(move |folder| folder.join(name)))
         {
-            let folder = path.parent().unwrap_or(Path::new("/")).canonicalize().ok()?;
-            let text = kernjob_job::read_text(&path).ok()?;
-            found.push((
-                path.to_string_lossy().into_owned(),
-                Key::of_bytes(&std::fs::read(&path).ok()?),
-            ));
-            if seen.insert(folder.join(path.file_name()?)) {
-                pending
-                    .extend(named_in(&text)?.into_iter().map(|name| (Some(folder.clone()), name)));
+            if !path.is_file() {
+                headers.absent.push(path);
+            } else if headers.found.iter().all(|(known, _)| *known != path) {
+                let contents = kernjob_job::read_text(&path)
+                    .and_then(|text| Ok((text, std::fs::read(&path)?)));
+                let Some((text, bytes)) =
+                    contents.ok().filter(|_| headers.found.len() < MAX_HEADERS)
+                else {
+                    headers.is_complete = false;
+                    continue;
+                };
+                // A header that includes itself through `..` has ever new paths.
+                let folder = path.parent().unwrap_or(Path::new("/"));
+                if seen.insert((folder.canonicalize().ok(), path.file_name().map(PathBuf::from))) {
+                    pending.push((Some(folder.to_owned()), text));
+                }
+                headers.found.push((path, bytes.into()));
             }
         }
-        if seen.len() > MAX_HEADERS {
-            return None;
-        }
     }
-    Some(Key::new("headers", &found))
+    headers
 }
 
 /// The files that `text` names, unless it names one through a macro.

@@ -44,7 +44,7 @@ pub(super) fn parse(
 }
 
 /// The word at a line and a byte column of a source or a header.
-fn place(
+pub(super) fn place(
     name: &str,
     line: usize,
     column: usize,

@@ -4,6 +4,7 @@ mod headers;
 mod log;
 mod probe;
 mod request;
+mod sanitizer;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,17 +12,18 @@ use std::time::Instant;
 
 use kernjob_cache::{Cache, Key};
 use kernjob_job::{Files, Problem, Program};
+use kernjob_opencl::WorkerError;
 use kernjob_opencl::protocol::{Built, Code, Id, Reply, Request};
-use kernjob_opencl::{DeviceInfo, WorkerError};
 use serde_bytes::ByteBuf;
 
+pub(crate) use headers::Headers;
 pub(crate) use probe::element_for_code;
 pub(crate) use probe::type_code;
 use request::Order;
 
 use crate::devices::{BUILD_LIMIT, Lease};
 use crate::stop::Result;
-use crate::{Failure, FailureKind};
+use crate::{Device, Failure, FailureKind};
 
 /// How many programs a worker keeps between cases.
 const SHELF_SIZE: usize = 16;
@@ -48,19 +50,14 @@ pub(crate) struct Loaded {
 #[derive(Clone, Copy)]
 pub(crate) struct Programs<'a> {
     pub all: &'a [Program],
-    pub device: &'a DeviceInfo,
+    pub device: &'a Device,
     pub cache: &'a Cache,
     pub files: &'a Files,
 }
 
 impl Programs<'_> {
-    /// Builds every program that is no library, and gives each with its position.
-    pub(crate) fn build(&self, lease: &mut Lease<'_>) -> Result<Vec<(usize, Loaded)>> {
-        let wanted = (0..self.all.len()).filter(|&index| !self.all[index].is_library);
-        wanted.map(|index| Ok((index, self.build_one(index, lease)?))).collect()
-    }
-
-    fn build_one(&self, index: usize, lease: &mut Lease<'_>) -> Result<Loaded> {
+    /// Builds the program at `index`.
+    pub(crate) fn build(&self, index: usize, lease: &mut Lease<'_>) -> Result<Loaded> {
         let program = &self.all[index];
         self.check_supported(program)?;
         let order = Order::new(self.all, index, self.device);
@@ -80,6 +77,7 @@ impl Programs<'_> {
     fn check_supported(&self, program: &Program) -> Result<()> {
         let takes_spirv = || {
             self.device
+                .info
                 .device
                 .list("il_version")
                 .iter()
@@ -111,8 +109,10 @@ impl Programs<'_> {
         let outcome = compile(order.code, lease)?;
         // A header that changed during the build leaves it unknown what was compiled.
         let key = key.filter(|&key| Order::new(self.all, index, self.device).key == Some(key));
-        let is_new =
-            is_source && key.is_some() && self.cache.is_enabled() && !self.device.is_simulator();
+        let is_new = is_source
+            && key.is_some()
+            && self.cache.is_enabled()
+            && !self.device.info.is_simulator();
         Ok(outcome
             .map(|(id, built)| Loaded { id, built: Arc::new(built), key, is_new })
             .map_err(|log| self.failure(index, &log)))
@@ -198,8 +198,16 @@ impl Lease<'_> {
         self.shelf.programs.iter().any(|loaded| loaded.is_new)
     }
 
-    /// After a case, caches its new programs and frees those that will not be used again.
-    pub(crate) fn tidy(&mut self, cache: &Cache) -> Result<(), WorkerError> {
+    /// After a case, caches its new programs, frees those that will not be used again, and gives
+    /// the worker back.
+    pub(crate) fn tidy(mut self, cache: &Cache) {
+        if self.tidy_shelf(cache).is_ok() {
+            self.give_back();
+        }
+    }
+
+    fn tidy_shelf(&mut self, cache: &Cache) -> Result<(), WorkerError> {
+        let is_slow = self.has_new_programs();
         let programs = std::mem::take(&mut self.shelf.programs);
         let too_old = programs.len().saturating_sub(SHELF_SIZE);
         for (position, loaded) in programs.into_iter().enumerate() {
@@ -215,7 +223,9 @@ impl Lease<'_> {
                 self.shelf.programs.push(Loaded { is_new: false, ..loaded });
             }
         }
-        self.worker.take_output();
+        if is_slow {
+            self.worker.take_output();
+        }
         Ok(())
     }
 }

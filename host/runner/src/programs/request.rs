@@ -2,48 +2,13 @@
 
 use std::fmt::Write;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use kernjob_cache::Key;
 use kernjob_job::{Program, SourceFile};
-use kernjob_opencl::DeviceInfo;
 use kernjob_opencl::protocol::{Code, Unit};
 
 use super::headers::{self, Headers};
-
-/// How the variables that steer drivers' compilers begin.
-const DRIVER_PREFIXES: [&str; 17] = [
-    "POCL_",
-    "RUSTICL_",
-    "CLOVER_",
-    "CLC_",
-    "MESA_",
-    "GALLIVM_",
-    "LP_",
-    "OCLGRIND_",
-    "CUDA_",
-    "__NV",
-    "AMD_",
-    "GPU_",
-    "HSA_",
-    "IGC_",
-    "NEO",
-    "CL_CONFIG_",
-    "OCL_",
-];
-
-/// The driver variables that are set, other than those that only say where a driver caches.
-pub(crate) static DRIVER_VARIABLES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-    let mut variables: Vec<_> = (std::env::vars_os()
-        .map(|(name, value)| (text(name), text(value))))
-    .filter(|(name, _)| {
-        DRIVER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !name.contains("CACHE")
-    })
-    .collect();
-    variables.sort();
-    variables
-});
+use crate::Device;
 
 pub(super) struct Order {
     pub code: Code,
@@ -54,8 +19,8 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub(super) fn new(programs: &[Program], index: usize, device: &DeviceInfo) -> Self {
-        let program = &programs[index];
+    pub(super) fn new(programs: &[Program], index: usize, device: &Device) -> Self {
+        let (program, info) = (&programs[index], &device.info);
         let options = program.options.join(" ");
         let mut headers = Vec::new();
         let mut code = match &program.code {
@@ -67,23 +32,29 @@ impl Order {
             }
             kernjob_job::Code::Source(_) => {
                 let mut labels = 0..;
-                Code::Source(
-                    members(programs, index)
-                        .map(|member| unit(member, &mut labels, &mut headers))
-                        .collect(),
-                )
+                let units;
+                (units, headers) =
+                    members(programs, index).map(|member| unit(member, &mut labels)).unzip();
+                Code::Source(units)
             }
         };
-        let hidden_headers =
-            DRIVER_VARIABLES.iter().any(|(_, value)| value.split_whitespace().any(names_headers));
-        let headers = headers.into_iter().collect::<Option<Vec<_>>>().filter(|_| !hidden_headers);
-        let driver = (
-            device.platform.text("version_text"),
-            device.device.text("version_text"),
-            device.device.text("driver_version"),
-        );
-        let key = headers.map(|headers| {
-            Key::new("program", &(&code, headers, device.name(), driver, &*DRIVER_VARIABLES))
+        let is_known = headers.iter().all(|headers: &Headers| headers.is_complete)
+            && !info.variables.iter().any(|(_, value)| value.split_whitespace().any(names_headers));
+        let key = is_known.then(|| {
+            let files = headers.iter().flat_map(|headers| &headers.found);
+            let files: Vec<_> = files
+                .map(|(path, contents)| (path.to_string_lossy(), Key::of_bytes(contents)))
+                .collect();
+            let driver = (
+                info.platform.text("version_text"),
+                info.device.text("version_text"),
+                info.device.text("driver_version"),
+            );
+            // A binary from another machine never runs on this one.
+            Key::new(
+                "program",
+                &(&code, files, info.name(), driver, &info.variables, device.remote()),
+            )
         });
         if let Code::Source(units) = &mut code {
             // NVIDIA's own cache looks at the source and not at its headers.
@@ -91,9 +62,21 @@ impl Order {
                 || format!("{:?}", std::time::SystemTime::now()),
                 |key| key.to_string(),
             );
-            units.iter_mut().for_each(|unit| unit.text += &format!("\n// {stamp}\n"));
+            for (unit, headers) in units.iter_mut().zip(headers) {
+                unit.text += &format!("\n// {stamp}\n");
+                // Oclgrind crashes on some optimised vector code, and places its findings better without.
+                unit.options += if info.is_simulator() { " -cl-opt-disable" } else { "" };
+                unit.headers = device.remote().map(|_| headers.found);
+            }
         }
         Self { code, options, key }
+    }
+}
+
+impl Headers {
+    /// Those that `program` could include.
+    pub(crate) fn of(program: &Program) -> Self {
+        unit(program, &mut (0..)).1
     }
 }
 
@@ -126,11 +109,7 @@ fn names_headers(option: &str) -> bool {
     ["-I", "-i", "--include", "--sysroot", "@"].iter().any(|prefix| option.starts_with(prefix))
 }
 
-fn unit(
-    program: &Program,
-    labels: &mut impl Iterator<Item = usize>,
-    digests: &mut Vec<Option<Key>>,
-) -> Unit {
+fn unit(program: &Program, labels: &mut impl Iterator<Item = usize>) -> (Unit, Headers) {
     // As lines of source, macros need none of the quoting that drivers disagree on.
     let mut text: String =
         program.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
@@ -145,12 +124,11 @@ fn unit(
         .filter_map(|folder| std::path::absolute(Path::new(".").join(folder)).ok())
         .collect();
     include.dedup();
-    let has_hidden = program.options.iter().any(|option| names_headers(option));
-    match headers::scan(&text, &include) {
-        _ if has_hidden => digests.push(None),
-        Headers::None => include.clear(),
-        Headers::Known(digest) => digests.push(Some(digest)),
-        Headers::Unknown => digests.push(None),
+    let mut headers = headers::scan(&text, &include);
+    headers.is_complete &= !program.options.iter().any(|option| names_headers(option));
+    // Without them, one kernel in two folders is one program.
+    if headers.is_complete && headers.found.is_empty() {
+        include.clear();
     }
     let options = program
         .options
@@ -159,5 +137,5 @@ fn unit(
         .chain(["-cl-kernel-arg-info"])
         .collect::<Vec<_>>()
         .join(" ");
-    Unit { text, options, include }
+    (Unit { text, options, include, headers: None }, headers)
 }

@@ -1,0 +1,79 @@
+//! Finds a case its devices.
+
+use kernjob_job::manifest;
+use kernjob_job::{Case, Host, Names};
+
+use crate::Device;
+use crate::devices::Seat;
+use crate::stop::{Result, Stop};
+
+/// Where a case may run.
+#[derive(Clone, Copy)]
+pub(crate) enum Placement<'a> {
+    /// On the best of these devices that suit it.
+    On(&'a [&'a Device]),
+    /// Once on each of these choices, with the results held against each other.
+    Compared(&'a [Vec<&'a Device>]),
+    /// It is only searched for mistakes.
+    Nowhere,
+}
+
+impl Placement<'_> {
+    /// How many verdicts it gives.
+    pub(crate) fn runs(self) -> usize {
+        if let Self::Compared(targets) = self { targets.len() } else { 1 }
+    }
+}
+
+/// A device of its own for each table of `[devices]`, from `candidates`, which are best first.
+pub(crate) fn choose<'a>(
+    case: &Case<'_>,
+    candidates: &[&'a Device],
+    host: &Host<'_>,
+) -> Result<Vec<Seat<'a>>> {
+    let tables = &case.manifest().devices;
+    let roles: Vec<(&str, Option<&manifest::Device>)> = match tables.len() {
+        0 => vec![("", None)],
+        _ => tables.iter().map(|(name, wanted)| (name.as_str(), Some(&wanted.value))).collect(),
+    };
+    let mut suitable = Vec::new();
+    for &(role, wanted) in &roles {
+        let (mut fitting, mut reasons) = (Vec::new(), Vec::new());
+        for &device in candidates {
+            match Names::new(case, Some(&device.values), Some(host))
+                .shortcoming(wanted, &device.info)?
+            {
+                Some(reason) => reasons.push(format!("{} {reason}", device.name())),
+                None => fitting.push(device),
+            }
+        }
+        let Some(&best) = fitting.first() else {
+            let role = if roles.len() > 1 { format!("for `{role}`, ") } else { String::new() };
+            return Err(Stop::Skipped(role + &reasons.join("; ")));
+        };
+        // Cases spread over identical devices.
+        let twins = fitting.iter().take_while(|device| device.is_twin_of(best)).count();
+        fitting[..twins].sort_by_key(|device| device.load());
+        suitable.push(fitting);
+    }
+    let mut chosen = Vec::new();
+    if !assign(&suitable, &mut chosen) {
+        return Err(Stop::Skipped(format!(
+            "the job needs {} different devices, and not that many suit it",
+            roles.len()
+        )));
+    }
+    Ok(chosen.into_iter().map(Device::seat).collect())
+}
+
+/// Extends `chosen` with a device for each remaining role. A simulator can stand for any number.
+fn assign<'a>(suitable: &[Vec<&'a Device>], chosen: &mut Vec<&'a Device>) -> bool {
+    let Some(options) = suitable.get(chosen.len()) else { return true };
+    options.iter().any(|&device| {
+        if !device.info.is_simulator() && chosen.iter().any(|taken| taken.id == device.id) {
+            return false;
+        }
+        chosen.push(device);
+        assign(suitable, chosen) || chosen.pop().is_none()
+    })
+}

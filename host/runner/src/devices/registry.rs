@@ -1,0 +1,54 @@
+//! The drivers that are registered with OpenCL's loader.
+
+use std::env::{split_paths, var_os};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use kernjob_opencl::WorkerCommand;
+
+pub(super) struct Registered {
+    pub name: String,
+    /// Its `.icd` file, or its library.
+    file: PathBuf,
+    library: OsString,
+}
+
+impl Registered {
+    /// Hides the other drivers. ocl-icd reads the first variable and Khronos's loader the second.
+    pub(super) fn alone(&self, command: WorkerCommand) -> WorkerCommand {
+        command.with("OCL_ICD_VENDORS", &self.file).with("OCL_ICD_FILENAMES", &self.library)
+    }
+}
+
+pub(super) fn drivers() -> Vec<Registered> {
+    let named = |variable| var_os(variable).filter(|value| !value.is_empty());
+    let vendors = PathBuf::from(
+        named("OCL_ICD_VENDORS")
+            .or_else(|| named("OPENCL_VENDOR_PATH"))
+            .unwrap_or("/etc/OpenCL/vendors".into()),
+    );
+    let files = vendors.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let from_files = files
+        .filter(|file| file.extension().is_some_and(|extension| extension == "icd"))
+        .filter_map(|file| {
+            Some(Registered {
+                name: file.display().to_string(),
+                library: std::fs::read_to_string(&file).ok()?.trim().into(),
+                file,
+            })
+        });
+    let libraries = named("OCL_ICD_FILENAMES")
+        .map(|list| split_paths(&list).collect::<Vec<_>>())
+        .unwrap_or_default();
+    let from_variable = libraries.into_iter().map(|file| Registered {
+        name: file.display().to_string(),
+        library: file.clone().into(),
+        file,
+    });
+    let mut drivers: Vec<_> = from_files.chain(from_variable).collect();
+    let library_name =
+        |driver: &Registered| Path::new(&driver.library).file_name().map(OsString::from);
+    drivers.sort_by_key(library_name);
+    drivers.dedup_by_key(|driver| library_name(driver));
+    drivers
+}
