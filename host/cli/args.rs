@@ -1,12 +1,10 @@
-//! The commands and their flags. The comments are the help.
+//! The commands. The comments are the help.
 
-use std::num::NonZero;
 use std::path::PathBuf;
 
-use bytesize::ByteSize;
-use clap::{Args, Parser, Subcommand};
-use kernjob_cache::Cache;
-use kernjob_job::Setting;
+use clap::{Parser, Subcommand};
+
+use crate::flags::{CacheFlags, Flags, TestFlags};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -18,7 +16,7 @@ Exit codes:
 
 /// Runs OpenCL kernels from TOML job files, and checks their results.
 #[derive(Parser)]
-#[command(version, after_help = EXIT_CODES)]
+#[command(name = "kernjob", version, after_help = EXIT_CODES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -40,6 +38,8 @@ pub enum Command {
     Test {
         /// Job files, and folders to search [default: .]
         paths: Vec<PathBuf>,
+        #[command(flatten)]
+        test: TestFlags,
         #[command(flatten)]
         flags: Flags,
     },
@@ -67,10 +67,14 @@ pub enum Command {
         #[command(flatten)]
         flags: Flags,
     },
-    /// List the OpenCL devices
+    /// List the OpenCL devices, and who is using them
     Devices(crate::devices::Arguments),
+    #[command(flatten)]
+    Snapshots(crate::snapshots::Command),
     /// Write a job for the kernels in a file, from their signatures
     Init(crate::init::Arguments),
+    /// Convert piglit program tests and Oclgrind .sim files into jobs
+    Import(crate::import::Arguments),
     /// Start a plugin, or show what one offers
     Plugin {
         #[command(subcommand)]
@@ -78,65 +82,9 @@ pub enum Command {
         #[command(flatten)]
         cache: CacheFlags,
     },
-    /// Convert piglit's program tests and Oclgrind's .sim files into jobs
-    Import(crate::import::Arguments),
     /// Print the JSON Schema of job files, for editors
     Schema,
     /// Serve a coordinator on standard input and output
     #[command(hide = true)]
     Worker,
-}
-
-/// The flags of every command that takes jobs.
-#[derive(Args, Default)]
-pub struct Flags {
-    /// A type (gpu, cpu), a part of a platform's or device's name, an id, or `all`; repeatable
-    #[arg(long, short, value_name = "SELECTOR")]
-    pub device: Vec<String>,
-    /// Replace a value of the job; repeatable
-    #[arg(long, value_name = "NAME=VALUE")]
-    pub set: Vec<Setting>,
-    /// Take only the cases whose id, such as `saxpy.job.toml[n=64]`, contains TEXT; repeatable
-    #[arg(long, value_name = "TEXT")]
-    pub filter: Vec<String>,
-    /// How many cases run at once [default: the number of cores]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZero<usize>>,
-    /// Write a JSON report; `-` for standard output
-    #[arg(long, value_name = "FILE")]
-    pub json: Option<PathBuf>,
-    /// The most memory for the arrays of all running cases [default: 75% of the machine's]
-    #[arg(long, value_name = "SIZE")]
-    pub max_memory: Option<ByteSize>,
-    /// Show all that kernels and plugins print, for every case
-    #[arg(long, short)]
-    pub verbose: bool,
-    /// Show no line for a case that passes
-    #[arg(long, short, conflicts_with = "verbose")]
-    pub quiet: bool,
-    #[command(flatten)]
-    pub cache: CacheFlags,
-}
-
-#[derive(Args, Default)]
-pub struct CacheFlags {
-    /// Neither read nor write compiled programs and plugins
-    #[arg(long, global = true)]
-    no_cache: bool,
-}
-
-impl CacheFlags {
-    /// The cache only saves time, so one that cannot be used is no error.
-    pub fn open(&self) -> Cache {
-        if self.no_cache {
-            return Cache::default();
-        }
-        let root = std::env::var_os("KERNJOB_CACHE_DIR")
-            .filter(|root| !root.is_empty())
-            .map(PathBuf::from);
-        Cache::open(root.as_deref()).unwrap_or_else(|error| {
-            tracing::warn!("running without a cache: {error}");
-            Cache::default()
-        })
-    }
 }

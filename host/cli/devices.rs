@@ -8,13 +8,13 @@ use kernjob_report::{
     Exit, devices_json, devices_table, devices_verbose, print_error, print_warning,
 };
 
+use crate::flags::DeviceFlags;
 use crate::reports::Destination;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// List only the devices that match; repeatable
-    #[arg(long, short, value_name = "SELECTOR")]
-    device: Vec<String>,
+    #[command(flatten)]
+    devices: DeviceFlags,
     /// Show every property, under its name in expressions
     #[arg(long, short)]
     verbose: bool,
@@ -26,9 +26,9 @@ pub struct Arguments {
 pub fn list(arguments: &Arguments) -> Result<Exit, Problem> {
     let json =
         arguments.json.as_ref().map(|path| Destination::new("json", path, "{")).transpose()?;
-    let devices = crate::run::discover()?.finish();
+    let devices = arguments.devices.discover(false)?.finish();
     devices.warnings().iter().for_each(print_warning);
-    let listed = match devices.matching_any(&arguments.device) {
+    let listed = match devices.matching_any(&arguments.devices.device) {
         Ok(listed) => listed,
         Err(problem) => {
             print_error(&problem);

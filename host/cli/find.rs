@@ -17,14 +17,7 @@ pub fn jobs_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
             jobs.push(root.clone());
             continue;
         }
-        // What a folder above ignores does not hide a folder that is asked for by name.
-        for entry in ignore::WalkBuilder::new(root)
-            .parents(false)
-            .git_global(false)
-            .follow_links(true)
-            .sort_by_file_name(Ord::cmp)
-            .build()
-        {
+        for entry in walk(root) {
             match entry {
                 Ok(entry) if is_job(entry.path()) && !entry.path().is_dir() => {
                     jobs.push(entry.into_path())
@@ -42,6 +35,24 @@ pub fn jobs_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
         .into_iter()
         .map(|job| job.strip_prefix(".").map_or(job.clone(), Path::to_owned))
         .collect())
+}
+
+/// The folders in which [`jobs_below`] would look.
+pub fn folders_below(root: &Path) -> impl Iterator<Item = PathBuf> {
+    walk(root)
+        .flatten()
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()))
+        .map(ignore::DirEntry::into_path)
+}
+
+/// What a folder above ignores does not hide a folder that is asked for by name.
+fn walk(root: &Path) -> ignore::Walk {
+    ignore::WalkBuilder::new(root)
+        .parents(false)
+        .git_global(false)
+        .follow_links(true)
+        .sort_by_file_name(Ord::cmp)
+        .build()
 }
 
 pub fn is_job(path: &Path) -> bool {

@@ -2,7 +2,9 @@
 mod commands;
 mod errors;
 mod gallery;
+mod import;
 mod language;
 mod plugins;
+mod snapshots;
 mod support;
 mod verdicts;

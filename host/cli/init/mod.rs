@@ -5,14 +5,13 @@ mod draft;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use kernjob_job::{EXTENSION, Job, Problem, read_text};
 use kernjob_report::Exit;
-use kernjob_runner::{Event, Goal, Suite};
+use kernjob_runner::{Event, Goal, Runner, Suite};
 
-use crate::args::Flags;
-use crate::reports::Reports;
+use crate::flags::{DeviceFlags, Flags};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,12 +21,11 @@ pub struct Arguments {
     /// A macro that the source needs to build; repeatable
     #[arg(long, short = 'D', value_name = "NAME=VALUE")]
     define: Vec<String>,
-    /// The device whose compiler reads the signatures
-    #[arg(long, short, value_name = "SELECTOR")]
-    device: Option<String>,
+    #[command(flatten)]
+    devices: DeviceFlags,
 }
 
-pub fn run(Arguments { source, define, device }: &Arguments) -> Result<Exit, Problem> {
+pub fn run(Arguments { source, define, devices }: &Arguments) -> Result<Exit, Problem> {
     let text = read_text(source)
         .map_err(|error| Problem::new(format!("cannot read {}: {error}", source.display())))?;
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
@@ -35,17 +33,18 @@ pub fn run(Arguments { source, define, device }: &Arguments) -> Result<Exit, Pro
     let program =
         draft::program(&stem, &source.file_name().unwrap_or_default().to_string_lossy(), define);
 
-    let flags = Flags { device: device.iter().cloned().collect(), ..Flags::default() };
-    let options = crate::run::options(Goal::Describe, &flags);
-    let reports = Mutex::new(Reports::new(&options.goal, &flags, false)?);
+    let flags = Flags { devices: devices.clone(), ..Flags::default() };
+    let runner = Runner::new(flags.options(Goal::Describe), Some(devices.discover(false)?));
     let signatures = OnceLock::new();
-    let emit = |event| match event {
-        Event::Described(kernels) => _ = signatures.set(kernels),
-        event => reports.lock().unwrap_or_else(PoisonError::into_inner).record(&event),
-    };
-    Suite::of(vec![Job::parse(&path, program.clone(), &[])], &options, &emit)
-        .run(Some(crate::run::discover()?), &emit);
-    let exit = reports.into_inner().unwrap_or_else(PoisonError::into_inner).finish(false);
+    let exit = crate::session::reporting(runner.options(), &flags.reports, |emit| {
+        runner.run(
+            &Suite::of(vec![Job::parse(&path, program.clone(), &[])], runner.options(), emit),
+            &|event| match event {
+                Event::Described(kernels) => _ = signatures.set(kernels),
+                event => emit(event),
+            },
+        );
+    })?;
     let Some(signatures) = signatures.into_inner() else { return Ok(exit) };
     if signatures.is_empty() {
         return Err(Problem::new(format!("{} has no kernel", source.display())));

@@ -1,0 +1,179 @@
+//! The flags that several commands share, and the options that they stand for.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::Args;
+use kernjob_cache::Cache;
+use kernjob_job::{Problem, Setting};
+use kernjob_runner::{Discovery, Goal, Options, Shard};
+
+use crate::reports::ReportFlags;
+
+/// The flags of every command that takes jobs.
+#[derive(Args, Clone, Default)]
+pub struct Flags {
+    #[command(flatten)]
+    pub devices: DeviceFlags,
+    /// Replace a value of the job; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub set: Vec<Setting>,
+    /// Take only the cases whose id, such as `saxpy.job.toml[n=64]`, contains TEXT; repeatable
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Vec<String>,
+    /// Take only the cases that have TAG; repeatable
+    #[arg(long)]
+    pub tag: Vec<String>,
+    /// Leave out the cases that have TAG; repeatable
+    #[arg(long, value_name = "TAG")]
+    pub skip_tag: Vec<String>,
+    /// How many cases run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
+    /// How long to wait for a device that others hold [default: 30min]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub lock_timeout: Option<Duration>,
+    /// The most memory for the arrays of all running cases [default: 75% of the machine's]
+    #[arg(long, value_name = "SIZE")]
+    pub max_memory: Option<ByteSize>,
+    #[command(flatten)]
+    pub cache: CacheFlags,
+    #[command(flatten)]
+    pub reports: ReportFlags,
+}
+
+/// A time such as `90s`, or a number of seconds.
+pub fn time(text: &str) -> Result<Duration, humantime::DurationError> {
+    let time = humantime::parse_duration(text)
+        .or_else(|error| humantime::parse_duration(&format!("{text}s")).map_err(|_| error))?;
+    // Longer is forever, and would overflow a clock.
+    Ok(time.min(Duration::from_hours(100 * 365 * 24)))
+}
+
+impl Flags {
+    pub fn options(&self, goal: Goal) -> Options {
+        let defaults = Options::new(goal);
+        Options {
+            devices: self.devices.device.clone(),
+            settings: self.set.clone(),
+            filters: self.filter.clone(),
+            tags: self.tag.clone(),
+            skipped_tags: self.skip_tag.clone(),
+            trace: self.reports.wants_trace(),
+            rerun_flags: self
+                .devices
+                .remote
+                .iter()
+                .flat_map(|remote| ["--remote".to_owned(), remote.clone()])
+                .collect(),
+            lock_timeout: self.lock_timeout.unwrap_or(defaults.lock_timeout),
+            threads: self.jobs.unwrap_or(defaults.threads),
+            cache: self.cache.open(),
+            max_memory: self.max_memory.map_or(defaults.max_memory, |size| size.0 as usize),
+            ..defaults
+        }
+    }
+}
+
+#[derive(Args, Clone, Default)]
+pub struct DeviceFlags {
+    /// A type (gpu, cpu), a part of a platform's or device's name, an id, or `all`; repeatable
+    #[arg(long, short, value_name = "SELECTOR")]
+    pub device: Vec<String>,
+    /// Add the devices behind a command prefix, such as "ssh gpu1"; repeatable
+    #[arg(long, value_name = "COMMAND")]
+    pub remote: Vec<String>,
+}
+
+impl DeviceFlags {
+    /// Starts loading the drivers in workers, which are this same program.
+    pub fn discover(&self, sanitize: bool) -> Result<Discovery, Problem> {
+        let program = std::env::current_exe().map_err(|error| {
+            Problem::new(format!("cannot find kernjob's own executable: {error}"))
+        })?;
+        Discovery::start(&program, &self.remote, sanitize)
+    }
+}
+
+#[derive(Args, Clone, Default)]
+pub struct CacheFlags {
+    /// Neither read nor write compiled programs and plugins
+    #[arg(long, global = true)]
+    no_cache: bool,
+}
+
+impl CacheFlags {
+    /// The cache only saves time, so one that cannot be used is no error.
+    pub fn open(&self) -> Cache {
+        if self.no_cache {
+            return Cache::default();
+        }
+        let root = std::env::var_os("KERNJOB_CACHE_DIR")
+            .filter(|root| !root.is_empty())
+            .map(PathBuf::from);
+        Cache::open(root.as_deref()).unwrap_or_else(|error| {
+            tracing::warn!("running without a cache: {error}");
+            Cache::default()
+        })
+    }
+}
+
+/// The flags that only `test` has.
+#[derive(Args, Clone, Default)]
+pub struct TestFlags {
+    /// Print the id of each case, and run none
+    #[arg(long)]
+    pub list: bool,
+    /// Take only the cases that failed when they last ran from this folder
+    #[arg(long, visible_alias = "last-failed")]
+    pub failed: bool,
+    /// Start no case once one has failed
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Fail if any case is skipped
+    #[arg(long)]
+    pub deny_skips: bool,
+    /// Run each case N times, and fail if its results differ by more than its checks allow
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<NonZero<usize>>,
+    /// Hold each case's results on the devices against each other [default devices: all]
+    #[arg(long)]
+    pub compare: bool,
+    /// Run on Oclgrind, and fail on stray accesses, races, divergent barriers and unset values
+    #[arg(long, conflicts_with_all = ["compare", "remote"])]
+    pub sanitize: bool,
+    /// Keep running, and test a job again whenever a file that it reads changes
+    #[arg(long, conflicts_with_all = ["list", "failed", "shard"])]
+    pub watch: bool,
+    /// Run only part I of N of the suite; `kernjob merge` joins the parts' JSON reports
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+}
+
+impl TestFlags {
+    pub fn options(&self, flags: &Flags) -> Options {
+        let mut options = flags.options(if self.list { Goal::List } else { Goal::Test });
+        if self.compare && options.devices.is_empty() {
+            options.devices.push("all".to_owned());
+        }
+        let switches = [(self.compare, "--compare"), (self.sanitize, "--sanitize")];
+        options.rerun_flags.extend(
+            switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned()),
+        );
+        options
+            .rerun_flags
+            .extend(self.repeat.iter().flat_map(|runs| ["--repeat".to_owned(), runs.to_string()]));
+        let Self { compare, fail_fast, deny_skips, shard, watch, .. } = *self;
+        Options {
+            compare,
+            fail_fast,
+            deny_skips,
+            shard,
+            track_reads: watch,
+            repeat: self.repeat.unwrap_or(options.repeat),
+            ..options
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Jobs as tests of a Rust project.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use kernjob_job::Problem;
+use kernjob_report::{plain_failure, plain_problem};
+use kernjob_runner::{Emit, Event, Goal, Runner, Status, Suite};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+
+use crate::flags::{DeviceFlags, Flags};
+
+/// The `main` of a test target with `harness = false`: each case below `paths` is one test.
+///
+/// `cargo test` and nextest list, filter and run them. `KERNJOB_DEVICE` chooses the device as
+/// `--device` does. Paths are relative to the package.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     kernjob::test_jobs(["jobs"])
+/// }
+/// ```
+pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
+    // Workers are this same executable, and `worker` could be a test filter.
+    if std::env::var_os(kernjob_opencl::WORKER_VARIABLE).is_some() {
+        kernjob_opencl::serve();
+    }
+    crate::set_up();
+    let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+    let device = std::env::var("KERNJOB_DEVICE")
+        .into_iter()
+        .filter(|selector| !selector.is_empty())
+        .collect();
+    let flags = Flags { devices: DeviceFlags { device, remote: Vec::new() }, ..Flags::default() };
+    let options = flags.options(Goal::Test);
+    // Listing the tests loads no driver.
+    let runner = Arc::new(LazyLock::new({
+        let options = options.clone();
+        move || flags.devices.discover(false).map(|discovery| Runner::new(options, Some(discovery)))
+    }));
+    let mut trials = Vec::new();
+    for job in crate::find::jobs_below(&paths)
+        .and_then(require_any)
+        .map_or_else(|problem| vec![Err(problem)], |jobs| jobs.into_iter().map(Ok).collect())
+    {
+        let name = job.as_ref().map_or("jobs".to_owned(), |job| job.display().to_string());
+        let mut suite = None;
+        let loaded = outcome(|emit| match job {
+            Ok(job) => suite = Some(Suite::load(&[job], &options, emit)),
+            Err(problem) => emit(Event::Invalid(problem)),
+        });
+        trials.extend(loaded.err().map(|failure| Trial::test(name, || Err(failure))));
+        for (id, case) in suite.iter().flat_map(Suite::split) {
+            let runner = runner.clone();
+            trials.push(Trial::ignorable_test(id.to_string(), move || {
+                let runner = (**runner).as_ref().map_err(plain_problem)?;
+                outcome(|emit| runner.run(&case, emit))
+            }));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn require_any(jobs: Vec<PathBuf>) -> Result<Vec<PathBuf>, Problem> {
+    if jobs.is_empty() {
+        Err(Problem::new("no job was found").help("the name of a job file ends in `.job.toml`"))
+    } else {
+        Ok(jobs)
+    }
+}
+
+/// What the events of `work` come to. A skipped case is an ignored test.
+fn outcome(work: impl FnOnce(Emit<'_>)) -> Result<Completion, Failed> {
+    let events = Mutex::new(Vec::new());
+    work(&|event| events.lock().expect("pushing does not panic").push(event));
+    let (mut errors, mut skipped, mut has_run) = (String::new(), None, false);
+    for event in events.into_inner().expect("pushing does not panic") {
+        match event {
+            Event::Invalid(problem) | Event::Unavailable(problem) => {
+                errors += &plain_problem(&problem)
+            }
+            Event::Finished(case) if case.status == Status::Failed => {
+                errors.extend(
+                    case.failures
+                        .iter()
+                        .map(plain_failure)
+                        .chain([case.output])
+                        .chain(case.rerun.map(|command| format!("rerun: {command}\n"))),
+                );
+            }
+            Event::Finished(case) if case.status == Status::Skipped => skipped = case.reason,
+            Event::Finished(_) => has_run = true,
+            _ => {}
+        }
+    }
+    match skipped.filter(|_| !has_run) {
+        _ if !errors.is_empty() => Err(errors.into()),
+        Some(reason) => Ok(Completion::ignored_with(reason)),
+        None => Ok(Completion::Completed),
+    }
+}

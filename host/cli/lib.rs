@@ -1,0 +1,86 @@
+//! Runs OpenCL kernels from TOML job files, and checks their results.
+//!
+//! [`main`] is the command line. [`test_jobs`] runs jobs as the tests of a Rust project.
+
+mod args;
+mod devices;
+mod find;
+mod flags;
+mod harness;
+mod import;
+mod init;
+mod plugin;
+mod reports;
+mod run;
+mod session;
+mod snapshots;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use kernjob_job::Problem;
+use kernjob_report::{Exit, print_error};
+use kernjob_runner::{Goal, STACK_BYTES};
+use tracing_subscriber::EnvFilter;
+
+use args::{Cli, Command};
+pub use harness::test_jobs;
+
+/// The command line: arguments in, exit code out.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    if let Command::Worker = command {
+        kernjob_opencl::serve();
+    }
+    set_up();
+    let exit = execute(command).unwrap_or_else(|problem| {
+        print_error(&problem);
+        Exit::Invalid
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// The log, and the threads that formulas and plugins run on.
+fn set_up() {
+    let filter = EnvFilter::builder()
+        .with_env_var("KERNJOB_LOG")
+        .with_default_directive(tracing_subscriber::filter::LevelFilter::WARN.into());
+    let _ = tracing_subscriber::fmt()
+        .with_env_filter(filter.from_env_lossy())
+        .with_writer(anstream::stderr)
+        .try_init();
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+}
+
+/// An error is a mistake on the command line.
+fn execute(command: Command) -> Result<Exit, Problem> {
+    match command {
+        Command::Run { job, out, flags } => {
+            let out = out.unwrap_or_else(|| find::default_out(&job));
+            run::jobs(Goal::Run(out), &[find::one_job(job)?], &flags)
+        }
+        Command::Build { job, out, flags } => {
+            let out = out.unwrap_or_else(|| find::default_out(&job));
+            run::jobs(Goal::Build(out), &[find::one_job(job)?], &flags)
+        }
+        Command::Test { paths, test, flags } => test::run(&paths, &test, &flags),
+        Command::Snapshots(command) => snapshots::run(command),
+        Command::Check { paths, flags } => run::jobs(Goal::Check, &paths, &flags),
+        Command::Explain { job, flags } => run::jobs(Goal::Explain, &[find::one_job(job)?], &flags),
+        Command::Devices(arguments) => devices::list(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Plugin { command, cache } => {
+            plugin::run(command, &kernjob_sandbox::Sandbox::new(cache.open()))
+                .map(|()| Exit::Success)
+                .map_err(Problem::new)
+        }
+        Command::Import(arguments) => import::run(&arguments),
+        Command::Schema => {
+            let _ =
+                std::io::Write::write_all(&mut std::io::stdout(), kernjob_job::schema().as_bytes());
+            Ok(Exit::Success)
+        }
+        Command::Worker => unreachable!("a worker never gets here"),
+    }
+}

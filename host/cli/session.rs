@@ -1,0 +1,48 @@
+//! One run's reports, which Ctrl-C completes.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+use kernjob_job::Problem;
+use kernjob_report::Exit;
+use kernjob_runner::{Emit, Event, Options};
+
+use crate::find;
+use crate::reports::{ReportFlags, Reports};
+
+static CURRENT: Mutex<Option<Reports>> = Mutex::new(None);
+
+fn current() -> MutexGuard<'static, Option<Reports>> {
+    CURRENT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Calls `work` with somewhere to send events, and reports them as `flags` ask.
+pub fn reporting(
+    options: &Options,
+    flags: &ReportFlags,
+    work: impl FnOnce(Emit<'_>),
+) -> Result<Exit, Problem> {
+    static HANDLER: Once = Once::new();
+    *current() = Some(Reports::new(options, flags)?);
+    HANDLER.call_once(|| {
+        // Workers end when this process does. Holding the lock keeps later events from following.
+        let _ = ctrlc::set_handler(|| {
+            let mut reports = current();
+            reports.iter_mut().for_each(|reports| _ = reports.finish(true));
+            std::process::exit(Exit::Interrupted as i32)
+        });
+    });
+    work(&|event| current().iter_mut().for_each(|reports| reports.record(&event)));
+    Ok(current().take().map_or(Exit::NothingRan, |mut reports| reports.finish(false)))
+}
+
+/// The jobs at or below `paths`. That there are none, or that a path is wrong, is reported.
+pub fn jobs(paths: &[PathBuf], emit: Emit<'_>) -> Vec<PathBuf> {
+    let jobs = find::jobs_below(paths).inspect_err(|problem| emit(Event::Invalid(problem.clone())));
+    if jobs.as_ref().is_ok_and(Vec::is_empty) {
+        let help =
+            "the name of a job file ends in `.job.toml`; `kernjob init KERNEL.cl` writes one";
+        emit(Event::Warning(Problem::new("no job was found").help(help)));
+    }
+    jobs.unwrap_or_default()
+}

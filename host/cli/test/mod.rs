@@ -1,0 +1,48 @@
+//! `kernjob test`.
+
+mod last_failed;
+mod watch;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use kernjob_job::Problem;
+use kernjob_report::Exit;
+use kernjob_runner::{Event, Runner, Suite};
+
+use crate::flags::{Flags, TestFlags};
+use crate::{session, snapshots};
+use last_failed::LastFailed;
+
+pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, Problem> {
+    // Drivers take longer to load than all else before the first launch, so they go first.
+    let discovery = (!test.list).then(|| flags.devices.discover(test.sanitize)).transpose()?;
+    let runner = Runner::new(test.options(flags), discovery);
+    if test.watch {
+        return watch::run(paths, &runner, &flags.reports);
+    }
+    let last_failed = Mutex::new(LastFailed::load());
+    let last = || last_failed.lock().expect("noting a verdict does not panic");
+    let exit = session::reporting(runner.options(), &flags.reports, |emit| {
+        let jobs = session::jobs(paths, emit);
+        let mut suite = Suite::load(&jobs, runner.options(), emit);
+        if test.failed {
+            suite.retain(|id| last().contains(id));
+            if suite.ids().next().is_none() {
+                emit(Event::Warning(Problem::new("no case here failed when it last ran")));
+            }
+        }
+        runner.run(&suite, &|event| {
+            last().record(&event);
+            emit(event);
+        });
+        if !test.list {
+            snapshots::orphan_warnings(&jobs).into_iter().map(Event::Warning).for_each(emit);
+        }
+    });
+    // Shards run at once from one folder, and would overwrite each other's lists.
+    if test.shard.is_none() {
+        last().save();
+    }
+    exit
+}
