@@ -113,8 +113,6 @@ fn damaged(text: &'static str) -> impl Strategy<Value = String> {
 fn assert_job_or_place(name: &str, text: &str, kernel: &str) {
     match import(name, text, kernel) {
         Ok(job) => {
-            // Snapshots are the runner's business.
-            let job = job.replace("snapshot = true", "expect = 0");
             let parsed = Job::parse("a.job.toml".as_ref(), job.clone(), &[]);
             assert!(parsed.is_ok(), "{job}\n{parsed:?}");
         }

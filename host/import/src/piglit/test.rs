@@ -72,8 +72,9 @@ fn slots(test: &Section<'_>) -> Result<BTreeMap<usize, Slot>> {
                 if data.contents == Contents::Numbers => {}
             _ if is_input => {}
             _ => {
-                return Err(span
-                    .error("an output is a buffer or an image, with the values that it must hold"));
+                return Err(span.error(
+                    "an output is a buffer or an image, with the values that it must hold",
+                ));
             }
         }
         if (if is_input { &mut slot.input } else { &mut slot.output }).replace(argument).is_some() {
@@ -135,7 +136,9 @@ fn pass(Slot { span, input, output }: Slot, case: &mut Case) -> Result<()> {
             pass_output(&Data { values, ..data }, &shape, image(format), case);
         }
         (Some(_), Some(_)) => {
-            return Err(span.error("only a buffer with contents can be both an input and an output"));
+            return Err(
+                span.error("only a buffer with contents can be both an input and an output")
+            );
         }
         _ => return Err(span.error("this argument needs values")),
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use kernjob_array::{Element, Field, Struct};
 
+use super::brackets::{group, separator, split};
 use super::tokens::is_name;
 use crate::words::calculate;
 
@@ -100,32 +101,6 @@ fn without_attributes<'a>(mut code: &[&'a str]) -> Vec<&'a str> {
     kept
 }
 
-/// The position of the first `mark` outside brackets, or of a bracket that closes, or the end.
-fn separator(code: &[&str], mark: &str) -> usize {
-    let mut depth = 0;
-    let position = code.iter().position(|token| {
-        depth += i32::from(matches!(*token, "(" | "[" | "{"))
-            - i32::from(matches!(*token, ")" | "]" | "}"));
-        depth < 0 || depth == 0 && *token == mark
-    });
-    position.unwrap_or(code.len())
-}
-
-/// What the bracket at the start encloses, and what follows.
-fn group<'a, 'b>(code: &'a [&'b str]) -> (&'a [&'b str], &'a [&'b str]) {
-    let inside = code.get(1..).unwrap_or_default();
-    let end = separator(inside, "");
-    (&inside[..end], inside.get(end + 1..).unwrap_or_default())
-}
-
-fn split<'a, 'b>(mut code: &'a [&'b str], mark: &str) -> impl Iterator<Item = &'a [&'b str]> {
-    std::iter::from_fn(move || {
-        let part = Some(&code[..separator(code, mark)]).filter(|_| !code.is_empty())?;
-        code = code.get(part.len() + 1..).unwrap_or_default();
-        Some(part)
-    })
-}
-
 fn is_qualifier(word: &str) -> bool {
     let plain =
         matches!(word, "typedef" | "const" | "volatile" | "restrict" | "signed" | "@packed");
@@ -212,7 +187,11 @@ impl Types {
                     let element;
                     (element, rest) = self.tagged(after, is_packed, depth);
                     found = Some(Type {
-                        element: element.filter(|_| *word == "struct"),
+                        element: match *word {
+                            "struct" => element,
+                            "enum" => Element::from_name("int"),
+                            _ => None,
+                        },
                         ..Type::default()
                     });
                 }

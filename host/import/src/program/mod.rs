@@ -1,5 +1,6 @@
 //! The program of a test: the files that go beside the job, and its kernels' signatures.
 
+mod brackets;
 mod declarations;
 mod macros;
 mod preprocess;
