@@ -31,8 +31,24 @@ pub struct Header {
 
 /// Whether `text` is a snapshot by kernjob, be it damaged or of a later format.
 pub fn is_ours(text: &str) -> bool {
-    let marker = format!("  {FORMAT_KEY}: ");
-    fenced(text).any(|line| line.starts_with(&marker))
+    format(text).is_some()
+}
+
+/// Refuses what another tool or a later kernjob wrote.
+pub fn check_format(text: &str) -> Result<(), String> {
+    match format(text) {
+        Some(FORMAT) => Ok(()),
+        Some(other) => Err(format!(
+            "it has snapshot format {other}, and this kernjob reads format {FORMAT}; \
+             use a later kernjob"
+        )),
+        None => Err("it is no kernjob snapshot; restore it or move it away".to_owned()),
+    }
+}
+
+fn format(text: &str) -> Option<u64> {
+    let start = format!("  {FORMAT_KEY}: ");
+    fenced(text).find_map(|line| line.strip_prefix(&start)?.parse().ok())
 }
 
 fn fenced(text: &str) -> impl Iterator<Item = &str> {
@@ -42,9 +58,7 @@ fn fenced(text: &str) -> impl Iterator<Item = &str> {
 impl Header {
     /// The header of `text`, and how many lines it takes.
     pub fn read(text: &str) -> Result<(Self, usize), String> {
-        if !is_ours(text) {
-            return Err("it is no kernjob snapshot; restore it or move it away".to_owned());
-        }
+        check_format(text)?;
         let fields: HashMap<_, _> =
             fenced(text).filter_map(|line| line.trim_start().split_once(": ")).collect();
         let damaged = |key: &str| format!("its `{key}` is damaged; {}", crate::slot::REMEDY);
@@ -55,16 +69,6 @@ impl Header {
             value => Ok(value.map(|value| value.to_string())),
         };
         let required = |key: &str| optional(key)?.ok_or_else(|| damaged(key));
-        match required(FORMAT_KEY)?.parse() {
-            Ok(FORMAT) => {}
-            Ok(later @ 2..) => {
-                return Err(format!(
-                    "it has snapshot format {later}, and this kernjob reads format {FORMAT}; \
-                     use a later kernjob"
-                ));
-            }
-            _ => return Err(damaged(FORMAT_KEY)),
-        }
         let subject = Subject {
             job: required("source")?,
             case: required("case")?,

@@ -6,10 +6,14 @@
 
 mod body;
 mod data;
+mod diff;
 mod header;
 mod name;
+mod orphans;
 mod pending;
 mod slot;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::fmt::Display;
@@ -20,6 +24,7 @@ use kernjob_array::Array;
 use kernjob_array::compare::Tolerance;
 
 pub use name::{FOLDER, folder_of};
+pub use orphans::{orphans, prune};
 pub use pending::Pending;
 
 use header::{Header, Subject};

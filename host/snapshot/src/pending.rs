@@ -1,11 +1,11 @@
 //! Snapshots that wait for a decision.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::header::{self, Subject};
 use crate::slot::{self, Slot};
-use crate::{Contents, Result, body, cannot, name};
+use crate::{Contents, Result, body, cannot, diff, name};
 
 /// A pending snapshot, as it was when it was found.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ impl Pending {
         let Some(Subject { job, case, .. }) = &self.subject else {
             return self.path().display().to_string();
         };
-        let job: PathBuf = name::beside(&self.slot.folder).join(job);
+        let job = name::beside(&self.slot.folder).join(job);
         format!("{}[{case}]", job.strip_prefix(".").unwrap_or(&job).display())
     }
 
@@ -69,10 +69,25 @@ impl Pending {
         self.slot.parse(self.path(), &self.text, usize::MAX)
     }
 
+    /// The lines that show what accepting it would change.
+    pub fn diff(&self) -> Result<Vec<String>> {
+        let new = self.load()?;
+        let remark = match self.slot.load_accepted(usize::MAX) {
+            Ok(Some(old)) => return Ok(diff::between(&old, &new)),
+            Ok(None) => "a new snapshot".to_owned(),
+            Err(error) => format!("there is nothing to compare with: {error}"),
+        };
+        Ok([vec![remark], diff::preview(&new)].concat())
+    }
+
     /// Makes it the accepted snapshot, if it and its data are intact.
     pub fn accept(&self) -> Result<()> {
         self.decide("accept", || {
             self.load()?;
+            if let Some(old) = slot::read(self.accepted_path())? {
+                header::check_format(&old)
+                    .map_err(|reason| cannot("replace", self.accepted_path(), reason))?;
+            }
             // The old snapshot is about to go, so the new one must outlast a power cut.
             let data = body::digest(&self.text).map(|digest| self.slot.data(&digest));
             (data.iter().chain([&self.slot.pending]))

@@ -63,7 +63,9 @@ impl Slot {
     pub fn propose(&self, text: &str, data: Option<&Packed>) -> Result<()> {
         fs::create_dir_all(&self.folder).map_err(|error| cannot("create", &self.folder, error))?;
         self.change(|| {
-            if let Some(data) = data {
+            // The accepted snapshot's data is not a run's to rewrite, even with the same elements.
+            let accepted = self.data_of(&self.accepted).unwrap_or_default();
+            if let Some(data) = data.filter(|data| !accepted.contains(&self.data(&data.digest))) {
                 self.write(&self.data(&data.digest), |file| data.write(file))?;
             }
             self.write(&self.pending, |file| file.write_all(text.as_bytes()))

@@ -1,0 +1,135 @@
+//! `review`, `accept`, `reject` and `prune`.
+
+mod orphans;
+mod places;
+mod review;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use kernjob_job::Problem;
+use kernjob_report::{Exit, print_error, print_warning};
+use kernjob_snapshot::{Pending, SnapshotError};
+
+pub use orphans::orphan_warnings;
+use places::Places;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what each pending snapshot changes, and ask whether to accept it
+    Review(Selection),
+    /// Accept pending snapshots
+    Accept(Selection),
+    /// Remove pending snapshots
+    Reject(Selection),
+    /// Remove the snapshot files that no job, case or check uses
+    Prune {
+        /// Job files, and folders to search [default: .]
+        paths: Vec<PathBuf>,
+        /// List them, and remove nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Job files, snapshot files, and folders to search [default: .]
+    paths: Vec<PathBuf>,
+    /// Take only the cases whose id, such as `saxpy.job.toml[n=64]`, contains TEXT; repeatable
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Decision {
+    Accept,
+    Reject,
+    Skip,
+    Quit,
+}
+
+pub fn run(command: Command) -> Result<Exit, Problem> {
+    let (selection, decision) = match command {
+        Command::Review(selection) => (selection, None),
+        Command::Accept(selection) => (selection, Some(Decision::Accept)),
+        Command::Reject(selection) => (selection, Some(Decision::Reject)),
+        Command::Prune { paths, dry_run } => return orphans::prune(&paths, dry_run),
+    };
+    let places = Places::below(&selection.paths)?;
+    let mut pending = places.pending()?;
+    if decision != Some(Decision::Reject) {
+        let orphans = orphans::find(&places)?;
+        pending.retain(|pending| orphans.binary_search(&pending.path().to_owned()).is_err());
+        orphans::warning(&orphans).iter().for_each(print_warning);
+    }
+    if let Err(exit) = keep_matching(&mut pending, &selection.filter) {
+        return Ok(exit);
+    }
+    if pending.is_empty() {
+        say("no snapshot is pending");
+        return Ok(Exit::Success);
+    }
+    match decision {
+        Some(decision) => Ok(settle(&pending, |_, _| Ok(decision))),
+        None => review::run(&pending),
+    }
+}
+
+/// As in `test`, a filter that matches nothing is an error, and if none matches, nothing ran.
+fn keep_matching(pending: &mut Vec<Pending>, filters: &[String]) -> Result<(), Exit> {
+    if filters.is_empty() {
+        return Ok(());
+    }
+    let matches = |pending: &Pending, filter: &str| pending.case_id().contains(filter);
+    pending.retain(|pending| filters.iter().any(|filter| matches(pending, filter)));
+    let mut outcome = Ok(());
+    for filter in filters.iter().filter(|filter| !pending.iter().any(|one| matches(one, filter))) {
+        print_error(
+            &Problem::new(format!("`--filter {filter}` matches no pending snapshot"))
+                .help("a filter is a part of a case's id, such as `saxpy.job.toml[n=64]`"),
+        );
+        outcome = Err(if pending.is_empty() { Exit::NothingRan } else { Exit::Invalid });
+    }
+    outcome
+}
+
+/// Carries out a decision on each snapshot. One that is damaged does not hold up the others.
+fn settle(
+    all: &[Pending],
+    decide: impl Fn(usize, &Pending) -> Result<Decision, SnapshotError>,
+) -> Exit {
+    let (mut accepted, mut rejected, mut exit) = (0, 0, Exit::Success);
+    for (position, pending) in all.iter().enumerate() {
+        let done = match decide(position, pending) {
+            Ok(Decision::Accept) => pending.accept().map(|()| ("accepted", &mut accepted)),
+            Ok(Decision::Reject) => pending.reject().map(|()| ("rejected", &mut rejected)),
+            Ok(Decision::Skip) => continue,
+            Ok(Decision::Quit) => break,
+            Err(error) => Err(error),
+        };
+        match done {
+            Ok((verb, count)) => {
+                *count += 1;
+                say(&format!("{verb} {}", pending.title()));
+            }
+            Err(error) => {
+                print_error(&problem(error));
+                exit = Exit::Invalid;
+            }
+        }
+    }
+    let left = all.len() - accepted - rejected;
+    say(&format!("{accepted} accepted, {rejected} rejected, {left} still pending"));
+    exit
+}
+
+fn problem(error: SnapshotError) -> Problem {
+    Problem::new(error.0)
+}
+
+/// Prints a line, in which names from files cannot steer the terminal. A closed pipe is no error.
+fn say(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", line.replace(char::is_control, "\u{fffd}"));
+}
