@@ -45,7 +45,9 @@ FUNCTIONS = [
     Function("normal(0, 1)", "rng.standard_normal(n, 'f4')"),
     Function("permutation()", "rng.permutation(n)", "uint"),
     Function("edge_values()", "rng.choice(x[:19], n)"),
-    Function("matmul(x, y)", "x.astype('f8') @ y.astype('f8')", square=True, large=1 << 20),
+    Function(
+        "matmul(x, y)", "x.astype('f8') @ y.astype('f8')", square=True, large=1 << 20
+    ),
     Function("scan(x)", "np.cumsum(x, dtype='f8').astype('f4')"),
     Function("sort(x)", "np.sort(x)"),
     Function("histogram(x, 0, 1.0 / 256)", "np.histogram(x, 256, (0, 1))", "uint"),
@@ -55,8 +57,18 @@ FUNCTIONS = [
     Function("permutation_of(y)", "np.array_equal(np.sort(x), np.sort(y))", None),
     Function("finite()", "np.isfinite(x).all()", None),
     Function("within(0, 1)", "((0 <= x) & (x <= 1)).all()", None),
-    Function("relative_error(y, 1)", "np.linalg.norm(x - y) / np.linalg.norm(y)", None, y="x + 0.001"),
-    Function("psnr(y, 1)", "10 * np.log10(np.abs(y).max() ** 2 / np.mean((x - y) ** 2))", None, y="x + 0.001"),
+    Function(
+        "relative_error(y, 1)",
+        "np.linalg.norm(x - y) / np.linalg.norm(y)",
+        None,
+        y="x + 0.001",
+    ),
+    Function(
+        "psnr(y, 1)",
+        "10 * np.log10(np.abs(y).max() ** 2 / np.mean((x - y) ** 2))",
+        None,
+        y="x + 0.001",
+    ),
 ]
 
 JOB = """
@@ -67,13 +79,17 @@ code = "kernel void touch(global {type} *z) {{ z[0] = z[0]; }}"
 x = {{ type = "float", shape = {shape}, init = "{x}" }}
 y = {{ type = "float", shape = {shape}, init = "{y}" }}
 weights = {{ type = "float", shape = [5, 5], init = 0.04 }}
-z = {{ type = "{type}", shape = {result}, init = "{init}" }}
+z = {{ type = "{type}", shape = {result}, init = {init} }}
 
 [[steps]]
 kernel = "touch"
 global = 1
-{check}
+
+{use}
 """
+# After a launch, a generator does not share the cores with the driver's start-up.
+SET = '[[steps]]\nset = "z"\nvalue = "{}"'
+VERIFY = '[[checks]]\nbuffer = "z"\nverify = "{}"'
 
 
 def time_kernjob(kernjob: str, function: Function, shape: list[int]) -> float:
@@ -85,8 +101,8 @@ def time_kernjob(kernjob: str, function: Function, shape: list[int]) -> float:
         # The inputs must not come from the function that is timed.
         x="0" if name == "uniform" else function.x,
         y=function.y,
-        init=function.call if function.output else "x",
-        check="" if function.output else f'[[checks]]\nbuffer = "z"\nverify = "{function.call}"',
+        init=0 if function.output else '"x"',
+        use=(SET if function.output else VERIFY).format(function.call),
     )
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "timed.job.toml").write_text(job)
@@ -94,7 +110,14 @@ def time_kernjob(kernjob: str, function: Function, shape: list[int]) -> float:
         times = []
         for _ in range(REPEATS):
             command = [kernjob, "run", "timed.job.toml"]
-            run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+            run = subprocess.run(
+                command,
+                cwd=folder,
+                env=environment,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
             took = re.search(rf"\b{name} took (\d+) ns", run.stderr)
             if run.returncode != 0 or took is None:
                 sys.exit(f"{function.call} failed:\n{run.stdout}{run.stderr}")
@@ -104,21 +127,35 @@ def time_kernjob(kernjob: str, function: Function, shape: list[int]) -> float:
 
 def time_numpy(function: Function, shape: list[int]) -> float:
     rng, n = np.random.default_rng(0), math.prod(shape)
-    names: dict[str, Any] = {"np": np, "rng": rng, "n": n, "ramp": np.arange(n, dtype="f4")}
+    names: dict[str, Any] = {
+        "np": np,
+        "rng": rng,
+        "n": n,
+        "ramp": np.arange(n, dtype="f4"),
+    }
     names |= {name: rng.random(shape, np.float32) for name in "xy"}
     names["taps"] = list(np.ndenumerate(np.full((5, 5), 0.04)))
-    return statistics.median(timeit.repeat(function.numpy, globals=names, number=1, repeat=REPEATS))
+    return statistics.median(
+        timeit.repeat(function.numpy, globals=names, number=1, repeat=REPEATS)
+    )
 
 
 def main() -> None:
-    kernjob = str(Path(sys.argv[1] if len(sys.argv) > 1 else "target/release/kernjob").resolve())
-    print("| Function | Elements | kernjob, ms | NumPy, ms | NumPy / kernjob |\n|---|--:|--:|--:|--:|")
+    kernjob = str(
+        Path(sys.argv[1] if len(sys.argv) > 1 else "target/release/kernjob").resolve()
+    )
+    print(
+        "| Function | Elements | kernjob, ms | NumPy, ms | NumPy / kernjob |\n|---|--:|--:|--:|--:|"
+    )
     for function in FUNCTIONS:
         if sys.argv[2:] and function.call.partition("(")[0] not in sys.argv[2:]:
             continue
         for size in SIZES[0], function.large:
             shape = [math.isqrt(size)] * 2 if function.square else [size]
-            ours, theirs = time_kernjob(kernjob, function, shape), time_numpy(function, shape)
+            ours, theirs = (
+                time_kernjob(kernjob, function, shape),
+                time_numpy(function, shape),
+            )
             figures = f"{ours * 1e3:.3f} | {theirs * 1e3:.3f} | {theirs / ours:.2f}"
             print(f"| `{function.call}` | {size:,} | {figures} |", flush=True)
 

@@ -9,7 +9,10 @@ from kernjob import Array, Output, RefusedError, Verdict, generator, reference, 
 @generator
 def logits(out: Output, spread: float = 5.0) -> None:
     """Normal values with now and then a huge one, which overflows a naive softmax."""
-    out.extend(random.gauss(0, spread) + (200 if random.random() < 0.01 else 0) for _ in range(len(out)))
+    out.extend(
+        random.gauss(0, spread) + (200 if random.random() < 0.01 else 0)
+        for _ in range(len(out))
+    )
 
 
 @reference
@@ -32,5 +35,8 @@ def rows_add_up(actual: Array, tolerance: float = 1e-5) -> Verdict:
     verdict = Verdict(figures={"worst": max(errors)})
     for number, error in enumerate(errors):
         if not error <= tolerance:
-            verdict.blame(number * actual.shape[-1], f"row {number} is {error:.3g} away from adding up to 1")
+            verdict.blame(
+                number * actual.shape[-1],
+                f"row {number} is {error:.3g} away from adding up to 1",
+            )
     return verdict

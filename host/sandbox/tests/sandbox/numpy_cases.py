@@ -15,7 +15,13 @@ Array = NDArray[Any]
 Case = tuple[Array, str, *tuple[object, ...]]
 
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
-BORDERS = {"clamp": "edge", "zero": "constant", "wrap": "wrap", "mirror": "symmetric", "reflect": "reflect"}
+BORDERS = {
+    "clamp": "edge",
+    "zero": "constant",
+    "wrap": "wrap",
+    "mirror": "symmetric",
+    "reflect": "reflect",
+}
 RANDOM = np.random.default_rng(1)
 
 
@@ -24,7 +30,11 @@ def draw(dtype: str, *shape: int) -> Array:
     if dtype[0] == "f":
         return RANDOM.standard_normal(shape).astype(dtype)
     limits = np.iinfo(dtype)
-    return np.asarray(RANDOM.integers(limits.min, limits.max, shape, np.dtype(dtype).type, endpoint=True))
+    return np.asarray(
+        RANDOM.integers(
+            limits.min, limits.max, shape, np.dtype(dtype).type, endpoint=True
+        )
+    )
 
 
 def wide(x: Array) -> Array:
@@ -33,10 +43,14 @@ def wide(x: Array) -> Array:
 
 def convolved(x: Array, weights: Array, border: str, flip: bool) -> Array:
     axes = tuple(range(weights.ndim))
-    padding = [(size // 2, (size - 1) // 2) for size in weights.shape] + [(0, 0)] * (x.ndim - weights.ndim)
+    padding = [(size // 2, (size - 1) // 2) for size in weights.shape] + [(0, 0)] * (
+        x.ndim - weights.ndim
+    )
     mode: Any = BORDERS[border]
     windows = sliding_window_view(np.pad(wide(x), padding, mode), weights.shape, axes)
-    return np.tensordot(windows, wide(np.flip(weights) if flip else weights), weights.ndim)
+    return np.tensordot(
+        windows, wide(np.flip(weights) if flip else weights), weights.ndim
+    )
 
 
 def pairs(z: Array) -> Array:
@@ -56,7 +70,13 @@ def every_type() -> Iterator[Case]:
 
 
 def products() -> Iterator[Case]:
-    shapes = [([700, 300], [300, 257]), ([5], [5, 3]), ([4, 5], [5]), ([70_001], [70_001]), ([1, 1], [1, 1])]
+    shapes = [
+        ([700, 300], [300, 257]),
+        ([5], [5, 3]),
+        ([4, 5], [5]),
+        ([70_001], [70_001]),
+        ([1, 1], [1, 1]),
+    ]
     for left, right in [*shapes, ([3, 50, 600], [3, 600, 500]), ([2, 3, 4, 5], [5, 6])]:
         a, b = draw("f4", *left), draw("f8", *right)
         yield np.atleast_1d(wide(a) @ b), "matmul", a, b
@@ -77,7 +97,13 @@ def sequences() -> Iterator[Case]:
 
 
 def filters() -> Iterator[Case]:
-    sizes = [([40_000], [6]), ([3], [9]), ([1], [3]), ([150, 130, 3], [5, 4]), ([9, 8, 7], [3, 2, 5])]
+    sizes = [
+        ([40_000], [6]),
+        ([3], [9]),
+        ([1], [3]),
+        ([150, 130, 3], [5, 4]),
+        ([9, 8, 7], [3, 2, 5]),
+    ]
     for (shape, taps), border, flip in itertools.product(sizes, BORDERS, [True, False]):
         x, weights = draw("f4", *shape), draw("f4", *taps)
         yield convolved(x, weights, border, flip), "convolve", x, weights, border, flip
@@ -85,7 +111,12 @@ def filters() -> Iterator[Case]:
         x, weights = draw("f8", 99), draw("f8", count)
         yield np.convolve(x, weights, "same"), "convolve", x, weights, "zero"
     photo, blur = draw("u1", 20, 30, 4), np.outer([1, 2, 1], [1, 2, 1]) / 16
-    yield np.rint(convolved(photo, blur, "clamp", True)).astype("u1"), "convolve", photo, blur
+    yield (
+        np.rint(convolved(photo, blur, "clamp", True)).astype("u1"),
+        "convolve",
+        photo,
+        blur,
+    )
 
 
 def transforms() -> Iterator[Case]:
@@ -100,9 +131,21 @@ def distances() -> Iterator[Case]:
     for dtype in "u1", "i4", "f2", "f4", "f8":
         x, reference = draw(dtype, 150_001), draw(dtype, 150_001)
         a, b = x.astype("f8"), reference.astype("f8")
-        yield np.array([np.linalg.norm(a - b) / np.linalg.norm(b)]), "relative_error", x, reference, 1
+        yield (
+            np.array([np.linalg.norm(a - b) / np.linalg.norm(b)]),
+            "relative_error",
+            x,
+            reference,
+            1,
+        )
         peak = 255 if dtype == "u1" else np.abs(b).max()
-        yield np.array([10 * np.log10(peak**2 / np.mean((a - b) ** 2))]), "psnr", x, reference, 1
+        yield (
+            np.array([10 * np.log10(peak**2 / np.mean((a - b) ** 2))]),
+            "psnr",
+            x,
+            reference,
+            1,
+        )
 
 
 def main() -> None:
