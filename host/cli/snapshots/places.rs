@@ -1,6 +1,6 @@
 //! From the paths on the command line to the folders of snapshots that they mean.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use kernjob_job::Problem;
@@ -18,7 +18,8 @@ pub struct Place {
     pub folder: PathBuf,
     /// Whether all of it is.
     pub is_whole: bool,
-    jobs: Vec<PathBuf>,
+    /// The file names of the jobs that are.
+    jobs: HashSet<PathBuf>,
     pub snapshots: Vec<PathBuf>,
 }
 
@@ -48,7 +49,7 @@ impl Places {
 
     pub fn add_job(&mut self, job: &Path) {
         if let Some(place) = self.at(&folder_of(job)) {
-            place.jobs.push(job.to_owned());
+            place.jobs.extend(job.file_name().map(PathBuf::from));
         }
     }
 
@@ -99,7 +100,7 @@ impl Places {
 impl Place {
     /// Whether `job`, which lies beside the folder, was named.
     pub fn names(&self, job: &Path) -> bool {
-        self.jobs.iter().any(|named| named.file_name() == job.file_name())
+        job.file_name().is_some_and(|name| self.jobs.contains(Path::new(name)))
     }
 }
 
