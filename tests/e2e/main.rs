@@ -5,6 +5,7 @@ mod gallery;
 mod import;
 mod language;
 mod plugins;
+mod reports;
 mod snapshots;
 mod support;
 mod verdicts;

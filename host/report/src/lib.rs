@@ -1,11 +1,27 @@
 //! Turns the events of a run into terminal output and reports.
+//!
+//! The [`Terminal`] shows events as they come. A [`Recorder`] collects them in a [`Report`], from
+//! which every [`Format`] is written, so that merged reports can be written in any of them too.
 
+mod allowance;
 mod devices;
-mod json;
+mod format;
+mod github;
+mod html;
+mod junit;
+mod merge;
+mod model;
+mod picture;
+mod recorder;
 mod summary;
 mod terminal;
+mod text;
+mod trace;
 
 pub use devices::{devices_json, devices_table, devices_verbose};
-pub use json::JsonReport;
+pub use format::Format;
+pub use github::Actions;
+pub use model::Report;
+pub use recorder::Recorder;
 pub use summary::{Exit, Summary};
-pub use terminal::{Terminal, TerminalOptions, print_error, print_warning};
+pub use terminal::{Terminal, TerminalOptions, plain_failure, plain_problem, print_error, print_warning};

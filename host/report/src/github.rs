@@ -1,0 +1,188 @@
+//! GitHub Actions, which reads commands from whatever a step prints.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use kernjob_job::{EXTENSION, Excerpt, Problem};
+use kernjob_runner::Event;
+
+use crate::model::{Place, Status};
+use crate::{Report, text};
+
+/// GitHub shows no more than this for a job.
+const MOST_ANNOTATIONS: usize = 50;
+const MOST_MESSAGE_BYTES: usize = 4000;
+
+/// The run is a step of a workflow.
+#[derive(Debug)]
+pub struct Actions {
+    /// The checkout, to which an annotation's path is relative.
+    workspace: Option<PathBuf>,
+}
+
+struct Annotation<'a> {
+    file: Option<&'a str>,
+    position: Option<(usize, usize)>,
+    title: String,
+    message: String,
+}
+
+impl Actions {
+    /// None outside a workflow.
+    pub fn detect() -> Option<Self> {
+        let workspace =
+            std::env::var_os("GITHUB_WORKSPACE").and_then(|path| std::fs::canonicalize(path).ok());
+        std::env::var_os("GITHUB_ACTIONS")
+            .is_some_and(|value| value == "true")
+            .then_some(Self { workspace })
+    }
+
+    /// The commands that mark each error and failure at its line.
+    pub fn annotations(&self, report: &Report) -> String {
+        let of_run =
+            report.shortfall().map(|why| Annotation::new(&[], None, "kernjob".to_owned(), why));
+        let errors = report.errors.iter().map(|error| {
+            Annotation::new(
+                &error.problem.places,
+                None,
+                "kernjob".to_owned(),
+                text::problem(&error.problem),
+            )
+        });
+        let failed = report.cases.iter().filter(|case| case.status == Status::Failed);
+        let failures = failed.flat_map(|case| {
+            case.failures.iter().map(move |failure| {
+                let device = case.device.as_ref().map(|device| format!(" on {device}"));
+                let title = case.id() + &device.unwrap_or_default();
+                let message = text::failures(case, std::slice::from_ref(failure));
+                Annotation::new(&failure.places, Some(&case.job), title, message)
+            })
+        });
+        // A thousand cases that fail at one line must not crowd out a failure elsewhere.
+        let (mut seen, mut firsts, mut repeats) = (HashSet::new(), Vec::new(), Vec::new());
+        for annotation in of_run.into_iter().chain(errors).chain(failures) {
+            let list = if seen.insert((annotation.file, annotation.position)) {
+                &mut firsts
+            } else {
+                &mut repeats
+            };
+            list.extend((list.len() < MOST_ANNOTATIONS).then_some(annotation));
+        }
+        firsts
+            .iter()
+            .chain(&repeats)
+            .take(MOST_ANNOTATIONS)
+            .map(|annotation| self.command(annotation))
+            .collect()
+    }
+
+    fn command(&self, Annotation { file, position, title, message }: &Annotation<'_>) -> String {
+        let data = |text: &str| {
+            defuse(text)
+                .replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A")
+                .replace(char::is_control, " ")
+        };
+        let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+        let file = file.map(|file| format!("file={},", property(&self.in_workspace(file))));
+        let position = position.map(|(line, column)| format!("line={line},col={column},"));
+        format!(
+            "::error {}{}title={}::{}\n",
+            file.unwrap_or_default(),
+            position.unwrap_or_default(),
+            property(title),
+            data(&message[..message.floor_char_boundary(MOST_MESSAGE_BYTES)])
+        )
+    }
+
+    fn in_workspace(&self, file: &str) -> String {
+        let relative = || {
+            let path = Path::new(file).canonicalize().ok()?;
+            Some(path.strip_prefix(self.workspace.as_ref()?).ok()?.display().to_string())
+        };
+        relative().unwrap_or_else(|| file.to_owned())
+    }
+
+    /// `event` with no text that, once printed, would be a command.
+    pub fn defused(&self, event: &Event) -> Event {
+        let mut event = event.clone();
+        match &mut event {
+            Event::Invalid(problem) | Event::Unavailable(problem) | Event::Warning(problem) => {
+                defuse_problem(problem)
+            }
+            Event::Finished(case) => {
+                let mut texts = vec![&mut case.id.name, &mut case.output];
+                texts.extend(case.reason.iter_mut().chain(&mut case.rerun));
+                texts.extend(
+                    case.figures
+                        .iter_mut()
+                        .flat_map(|figure| [&mut figure.check, &mut figure.name]),
+                );
+                for failure in &mut case.failures {
+                    texts.push(&mut failure.message);
+                    texts.extend(failure.details.iter_mut().chain(&mut failure.help));
+                    for (excerpt, label) in &mut failure.places {
+                        defuse_excerpt(excerpt);
+                        texts.push(label);
+                    }
+                }
+                texts.into_iter().for_each(|text| *text = defuse(text));
+                case.warnings.iter_mut().for_each(defuse_problem);
+            }
+            _ => {}
+        }
+        event
+    }
+}
+
+impl<'a> Annotation<'a> {
+    /// At a kernel's line if there is one, since that is what to mend.
+    fn new(places: &'a [Place], job: Option<&'a str>, title: String, message: String) -> Self {
+        let place = places.iter().find(|place| !place.file.ends_with(EXTENSION)).or(places.first());
+        let position = place.map(|place| (place.line, place.column));
+        Self { file: place.map(|place| place.file.as_str()).or(job), position, title, message }
+    }
+}
+
+/// Breaks up what GitHub Actions takes for a command: `::` first on a line, or `##[` anywhere.
+/// Other than ASCII counts for nothing, since an invisible character may be dropped on the way.
+fn defuse(text: &str) -> String {
+    let (mut defused, mut line) = (String::new(), String::new());
+    for c in text.chars() {
+        if c == ':' && line == ":" || c == '[' && line.ends_with("##") {
+            defused.push(' ');
+        }
+        defused.push(c);
+        match c {
+            '\n' | '\r' => line.clear(),
+            ' ' if !line.is_empty() => line.push(c),
+            _ => line.extend(c.is_ascii_graphic().then_some(c)),
+        }
+    }
+    defused
+}
+
+fn defuse_problem(problem: &mut Problem) {
+    problem.help.iter_mut().chain([&mut problem.message]).for_each(|text| *text = defuse(text));
+    problem.excerpt.iter_mut().for_each(defuse_excerpt);
+}
+
+/// Source lines follow their numbers, so they cannot begin a command. Their length has to stay.
+fn defuse_excerpt(excerpt: &mut Excerpt) {
+    if excerpt.text.contains("##[") {
+        excerpt.text = excerpt.text.replace("##[", "# [").into();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::defuse;
+
+    #[test]
+    fn only_commands_are_changed() {
+        assert_eq!(defuse("a::b ## [c]\n: :d"), "a::b ## [c]\n: :d");
+        assert_eq!(defuse("a\r\t ::b::c ###[d]"), "a\r\t : :b::c ### [d]");
+        assert_eq!(defuse("\u{a0}:\u{200d}:a #\u{200d}#[b]"), "\u{a0}:\u{200d} :a #\u{200d}# [b]");
+    }
+}

@@ -1,0 +1,184 @@
+//! Joins the JSON reports of a suite's shards.
+
+use std::collections::{BTreeMap, HashSet};
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+
+use kernjob_job::Problem;
+use kernjob_runner::{Event, Goal, Options};
+use serde::Deserialize;
+
+use crate::Report;
+use crate::allowance::Allowance;
+use crate::model::{Depth, ErrorKind, FORMAT, Shard};
+
+/// How many missing shards an error names.
+const NAMED: usize = 10;
+
+impl Report {
+    /// The report of the whole run, from that of every shard, or from one of a run without shards.
+    pub fn merge(paths: &[PathBuf]) -> Result<Self, Problem> {
+        let mut whole = Self { format: FORMAT, ..Self::default() };
+        let mut roll = Roll::default();
+        let mut allowance = Allowance::default();
+        for (position, path) in paths.iter().enumerate() {
+            let part = Self::read(path)?;
+            if part.shard.is_some() || paths.len() > 1 {
+                roll.call(path, &part)?;
+            }
+            if position == 0 {
+                (whole.goal, whole.started) = (part.goal, part.started);
+            }
+            whole.absorb(part, &mut allowance);
+        }
+        roll.check_all_present()?;
+        whole.cases.sort_unstable_by_key(|case| case.index);
+        // Every shard reads every job, and so finds the same mistakes.
+        keep_distinct(&mut whole.errors);
+        keep_distinct(&mut whole.warnings);
+        Ok(whole)
+    }
+
+    fn read(path: &Path) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let name = path.display();
+        let text = std::fs::read(path)
+            .map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?;
+        let malformed = |error| {
+            Problem::new(format!("{name} is no JSON report of kernjob: {error}"))
+                .help("`kernjob test --shard I/N --json FILE` writes one")
+        };
+        let Versioned { format } = serde_json::from_slice(&text).map_err(malformed)?;
+        if format > FORMAT {
+            let message =
+                format!("{name} has format {format}, and this kernjob reads format {FORMAT}");
+            return Err(Problem::new(message).help("merge with the kernjob that wrote it"));
+        }
+        let report: Self = serde_json::from_slice(&text).map_err(malformed)?;
+        if report.incomplete {
+            return Err(Problem::new(format!("{name} is incomplete: its run was interrupted"))
+                .help("run it again"));
+        }
+        Ok(report)
+    }
+
+    fn absorb(&mut self, part: Self, allowance: &mut Allowance) {
+        self.deny_skips |= part.deny_skips;
+        self.started = self.started.min(part.started);
+        self.seconds = self.seconds.max(part.seconds);
+        let sums = [
+            (&mut self.not_run, part.not_run),
+            (&mut self.omitted.outputs, part.omitted.outputs),
+            (&mut self.omitted.details, part.omitted.details),
+            (&mut self.omitted.pictures, part.omitted.pictures),
+            (&mut self.omitted.intervals, part.omitted.intervals),
+        ];
+        sums.into_iter().for_each(|(sum, more)| *sum = sum.saturating_add(more));
+        self.errors.extend(part.errors);
+        self.warnings.extend(part.warnings);
+        for mut case in part.cases {
+            allowance.admit(&mut case, &mut self.omitted);
+            self.cases.push(case);
+        }
+    }
+
+    /// Options under which [`Self::events`] read, and end, as the run did.
+    pub fn options(&self) -> Options {
+        let goal = match self.goal {
+            Depth::Check => Goal::Check,
+            Depth::Build => Goal::Build(PathBuf::new()),
+            Depth::Test => Goal::Test,
+        };
+        let devices = self.has_several_devices().then(|| "all".to_owned());
+        Options {
+            devices: devices.into_iter().collect(),
+            deny_skips: self.deny_skips,
+            ..Options::new(goal)
+        }
+    }
+
+    /// The warnings, errors and verdicts of the run, to be shown again.
+    pub fn events(&self) -> impl Iterator<Item = Event> {
+        let warnings = self.warnings.iter().map(|warning| Event::Warning(warning.restore()));
+        let errors = self.errors.iter().map(|error| match error.kind {
+            ErrorKind::Invalid => Event::Invalid(error.problem.restore()),
+            ErrorKind::Unavailable => Event::Unavailable(error.problem.restore()),
+        });
+        let cases = self.cases.iter().map(|case| Event::Finished(Box::new(case.restore())));
+        warnings.chain(errors).chain(cases)
+    }
+
+    /// How many cases ended without a verdict.
+    pub fn not_run(&self) -> usize {
+        self.not_run
+    }
+}
+
+fn keep_distinct<T: Clone + Eq + Hash>(items: &mut Vec<T>) {
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+}
+
+/// The shards seen so far.
+#[derive(Default)]
+struct Roll<'a> {
+    first: Option<(&'a Path, Shard, Depth)>,
+    present: BTreeMap<usize, &'a Path>,
+}
+
+impl<'a> Roll<'a> {
+    fn call(&mut self, path: &'a Path, report: &Report) -> Result<(), Problem> {
+        let name = path.display();
+        let Some(shard) =
+            report.shard.as_ref().filter(|shard| (1..=shard.count).contains(&shard.index))
+        else {
+            let help = match report.errors.first() {
+                Some(error) => format!("its run had an error: {}", error.problem.message),
+                None => "name only the reports of runs with `--shard I/N`".to_owned(),
+            };
+            return Err(Problem::new(format!("{name} is not the report of a shard")).help(help));
+        };
+        let (other, first, goal) =
+            self.first.get_or_insert_with(|| (path, shard.clone(), report.goal));
+        let other = other.display();
+        if shard.count != first.count {
+            let message = format!(
+                "{other} is one of {} shards, but {name} is one of {}",
+                first.count, shard.count
+            );
+            return Err(Problem::new(message).help("give every shard the same N in `--shard I/N`"));
+        }
+        if shard.suite != first.suite || report.goal != *goal {
+            return Err(Problem::new(format!("{other} and {name} are shards of different suites"))
+                .help("run every shard on the same jobs, with the same paths and flags"));
+        }
+        match self.present.insert(shard.index, path) {
+            Some(other) => {
+                let message = format!(
+                    "{} and {name} are both shard {}/{}",
+                    other.display(),
+                    shard.index,
+                    shard.count
+                );
+                Err(Problem::new(message).help("name each shard once"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_all_present(&self) -> Result<(), Problem> {
+        let count = self.first.as_ref().map_or(0, |(_, shard, _)| shard.count);
+        let absent = (1..=count).filter(|index| !self.present.contains_key(index));
+        let named: Vec<_> = absent.take(NAMED).map(|index| format!("{index}/{count}")).collect();
+        let message = match count - self.present.len() {
+            0 => return Ok(()),
+            1 => format!("shard {} is missing", named[0]),
+            2..=NAMED => format!("shards {} are missing", named.join(", ")),
+            more => format!("shards {} and {} more are missing", named.join(", "), more - NAMED),
+        };
+        Err(Problem::new(message).help("name the report of every shard"))
+    }
+}

@@ -1,0 +1,97 @@
+//! Turns the events of a run into a [`Report`].
+
+use std::time::{Instant, SystemTime};
+
+use kernjob_runner::{CaseReport, Event, Options};
+
+use crate::allowance::Allowance;
+use crate::model::{Case, Error, ErrorKind, FORMAT, Shard, Status, unix_seconds};
+use crate::picture::Picture;
+use crate::{Report, Summary};
+
+/// A report in the making.
+#[derive(Debug)]
+pub struct Recorder {
+    report: Report,
+    allowance: Allowance,
+    wants_pictures: bool,
+    /// How many cases the run set out with.
+    planned: usize,
+    /// None for a run that is over already.
+    clock: Option<Instant>,
+}
+
+impl Recorder {
+    /// Starts the clock. Pictures take time to draw, and not every report shows them.
+    pub fn new(options: &Options, wants_pictures: bool) -> Self {
+        let report = Report {
+            format: FORMAT,
+            goal: (&options.goal).into(),
+            deny_skips: options.deny_skips,
+            started: unix_seconds(SystemTime::now()),
+            ..Report::default()
+        };
+        Self { wants_pictures, clock: Some(Instant::now()), ..report.into() }
+    }
+
+    /// Takes note of `event`.
+    pub fn record(&mut self, event: &Event) {
+        let error = |kind, problem: &kernjob_job::Problem| Error { kind, problem: problem.into() };
+        match event {
+            Event::Started { cases } => self.planned += cases,
+            Event::Sharded { index, count, suite } => {
+                self.report.shard =
+                    Some(Shard { index: *index, count: *count, suite: suite.clone() });
+            }
+            Event::Finished(case) => self.add(case),
+            Event::Invalid(problem) => self.report.errors.push(error(ErrorKind::Invalid, problem)),
+            Event::Unavailable(problem) => {
+                self.report.errors.push(error(ErrorKind::Unavailable, problem))
+            }
+            Event::Warning(problem) => self.report.warnings.push(problem.into()),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, original: &CaseReport) {
+        let mut case = Case::from(original);
+        if self.wants_pictures && case.status == Status::Failed {
+            for (failure, original) in case.failures.iter_mut().zip(&original.failures) {
+                let Some(evidence) = &original.evidence else { continue };
+                if self.allowance.has_room_for_picture() {
+                    failure.picture = Picture::of(evidence).map(Box::new);
+                } else {
+                    self.report.omitted.pictures += 1;
+                }
+            }
+        }
+        self.allowance.admit(&mut case, &mut self.report.omitted);
+        self.report.cases.push(case);
+    }
+
+    /// The report of the run, were it to end now.
+    pub fn report(&mut self, summary: &Summary) -> &Report {
+        let report = &mut self.report;
+        report.cases.sort_unstable_by_key(|case| case.index);
+        report.incomplete = summary.interrupted;
+        report.exit_code = summary.exit() as u8;
+        report.not_run = summary.abandoned.max(self.planned.saturating_sub(report.cases.len()));
+        if let Some(clock) = self.clock {
+            report.seconds = clock.elapsed().as_secs_f64();
+        }
+        report
+    }
+}
+
+/// Takes up a finished report again.
+impl From<Report> for Recorder {
+    fn from(report: Report) -> Self {
+        Self {
+            report,
+            allowance: Allowance::default(),
+            wants_pictures: false,
+            planned: 0,
+            clock: None,
+        }
+    }
+}
