@@ -51,6 +51,10 @@ fn find(arguments: &Arguments) -> Result<Vec<Input>, Problem> {
     let out = arguments.out.canonicalize().ok();
     let (mut inputs, mut seen, mut taken) = (Vec::new(), HashSet::new(), HashSet::new());
     for root in &arguments.paths {
+        let unreadable = |error: &dyn std::error::Error| {
+            Problem::new(format!("cannot read {}: {error}", root.display()))
+        };
+        root.metadata().map_err(|error| unreadable(&error))?;
         let out = out.clone();
         // The copies from an earlier import are no inputs.
         let is_input = move |entry: &ignore::DirEntry| {
@@ -64,7 +68,7 @@ fn find(arguments: &Arguments) -> Result<Vec<Input>, Problem> {
             .sort_by_file_name(Ord::cmp)
             .filter_entry(is_input);
         for entry in walk.build() {
-            let entry = entry.map_err(|error| Problem::new(format!("cannot read {error}")))?;
+            let entry = entry.map_err(|error| unreadable(&error))?;
             let path = entry.path();
             let is_wanted = !path.is_dir() && (entry.depth() == 0 || kernjob_import::is_test(path));
             if !is_wanted || !seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
