@@ -3,7 +3,9 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use crate::support::Project;
+use serde_json::json;
+
+use crate::support::{Outcome, Project};
 
 const JOB: &str = r#"
 programs.main = { source = "src/k.cl", include = ["first", "second"] }
@@ -67,7 +69,7 @@ fn the_source_the_options_and_driver_variables_are_in_the_key() {
     project.edit("a.job.toml", "source", "options = '-DVALUE=4', source").test().says("z[0] = 4");
     let mut steered = project.write("a.job.toml", JOB).command("test");
     let output = steered.env("POCL_EXTRA_BUILD_FLAGS", "-DVALUE=5").output().unwrap();
-    crate::support::Outcome::from(output).exits(1).says("z[0] = 5");
+    Outcome::from(output).exits(1).says("z[0] = 5");
     edit_unseen(&project, "src/k.cl");
     project.test().fails("mismatch");
 }
@@ -76,12 +78,11 @@ fn the_source_the_options_and_driver_variables_are_in_the_key() {
 fn cold_warm_and_damaged_caches_say_the_same() {
     let project = project("#warning look here\n#define VALUE 2");
     let said = |arguments| {
-        let mut case = project.report(arguments).case("default");
-        case["seconds"].take();
-        case
+        let case = project.report(arguments).case("default");
+        json!([case["failures"], case["warnings"], case["output"]])
     };
     let cold = said("test --no-cache");
-    assert!(cold["warnings"].to_string().contains("look here"), "{cold}");
+    assert!(cold[1].to_string().contains("look here"), "{cold}");
     assert!(entries(&project).is_empty());
     assert_eq!(said("test"), cold);
     assert!(!entries(&project).is_empty());

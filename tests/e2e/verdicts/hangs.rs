@@ -107,6 +107,18 @@ fn inputs_are_regular_files() {
 }
 
 #[test]
+fn a_header_is_a_regular_file_too() {
+    let project = checked("");
+    project.edit("twice.cl", "enum", "#include \"pipe.h\"\nenum");
+    project.tool(Command::new("mkfifo").arg("pipe.h"));
+    let mut run = project.command("test").stderr(Stdio::null()).spawn().unwrap();
+    let ended = eventually(|| run.try_wait().unwrap());
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert!(matches!(ended.and_then(|status| status.code()), Some(1 | 2)), "{ended:?}");
+}
+
+#[test]
 fn the_timeout_ends_a_long_loop_even_if_it_launches_nothing() {
     let project = unchecked(
         r#"timeout = "300ms"
