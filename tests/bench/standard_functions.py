@@ -45,9 +45,7 @@ FUNCTIONS = [
     Function("normal(0, 1)", "rng.standard_normal(n, 'f4')"),
     Function("permutation()", "rng.permutation(n)", "uint"),
     Function("edge_values()", "rng.choice(x[:19], n)"),
-    Function(
-        "matmul(x, y)", "x.astype('f8') @ y.astype('f8')", square=True, large=1 << 20
-    ),
+    Function("matmul(x, y)", "x.astype('f8') @ y.astype('f8')", square=True, large=1 << 20),
     Function("scan(x)", "np.cumsum(x, dtype='f8').astype('f4')"),
     Function("sort(x)", "np.sort(x)"),
     Function("histogram(x, 0, 1.0 / 256)", "np.histogram(x, 256, (0, 1))", "uint"),
@@ -135,18 +133,12 @@ def time_numpy(function: Function, shape: list[int]) -> float:
     }
     names |= {name: rng.random(shape, np.float32) for name in "xy"}
     names["taps"] = list(np.ndenumerate(np.full((5, 5), 0.04)))
-    return statistics.median(
-        timeit.repeat(function.numpy, globals=names, number=1, repeat=REPEATS)
-    )
+    return statistics.median(timeit.repeat(function.numpy, globals=names, number=1, repeat=REPEATS))
 
 
 def main() -> None:
-    kernjob = str(
-        Path(sys.argv[1] if len(sys.argv) > 1 else "target/release/kernjob").resolve()
-    )
-    print(
-        "| Function | Elements | kernjob, ms | NumPy, ms | NumPy / kernjob |\n|---|--:|--:|--:|--:|"
-    )
+    kernjob = str(Path(sys.argv[1] if len(sys.argv) > 1 else "target/release/kernjob").resolve())
+    print("| Function | Elements | kernjob, ms | NumPy, ms | NumPy / kernjob |\n|---|--:|--:|--:|--:|")
     for function in FUNCTIONS:
         if sys.argv[2:] and function.call.partition("(")[0] not in sys.argv[2:]:
             continue

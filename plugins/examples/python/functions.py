@@ -9,10 +9,7 @@ from kernjob import Array, Output, RefusedError, Verdict, generator, reference, 
 @generator
 def logits(out: Output, spread: float = 5.0) -> None:
     """Normal values with now and then a huge one, which overflows a naive softmax."""
-    out.extend(
-        random.gauss(0, spread) + (200 if random.random() < 0.01 else 0)
-        for _ in range(len(out))
-    )
+    out.extend(random.gauss(0, spread) + (200 if random.random() < 0.01 else 0) for _ in range(len(out)))
 
 
 @reference

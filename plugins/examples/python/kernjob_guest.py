@@ -40,23 +40,13 @@ VALUES = {
 
 def _declare(role: str, function: Any) -> Any:
     parameters = []
-    for parameter in list(
-        inspect.signature(function, eval_str=True).parameters.values()
-    )[1:]:
+    for parameter in list(inspect.signature(function, eval_str=True).parameters.values())[1:]:
         if parameter.annotation not in KINDS:
-            raise TypeError(
-                f"{function.__name__}: annotate `{parameter.name}` as bool, int, float, str or Array"
-            )
+            raise TypeError(f"{function.__name__}: annotate `{parameter.name}` as bool, int, float, str or Array")
         default = parameter.default
         default = None if default is parameter.empty else VALUES[type(default)](default)
-        parameters.append(
-            wit.Parameter(
-                parameter.name, wit.Kind[KINDS[parameter.annotation]], default
-            )
-        )
-    return wit.Function(
-        function.__name__, inspect.getdoc(function) or "", wit.Role[role], parameters
-    )
+        parameters.append(wit.Parameter(parameter.name, wit.Kind[KINDS[parameter.annotation]], default))
+    return wit.Function(function.__name__, inspect.getdoc(function) or "", wit.Role[role], parameters)
 
 
 DECLARED = [_declare(role, function) for role, function in FUNCTIONS]
@@ -73,18 +63,13 @@ def _array(given: Any, has_data: bool) -> Array:
     result = Array(SCALARS[given.scalar.value], given.shape)
     code, scalar = _widest(result.scalar)
     if has_data:
-        result.read = lambda start, end: array.array(
-            code, host.read(given.id, wit.Span(start, end - start), scalar)
-        )
+        result.read = lambda start, end: array.array(code, host.read(given.id, wit.Span(start, end - start), scalar))
     return result
 
 
 def _run(call: Any, subject: Array | Output, has_data: bool) -> Any:
     values = [argument.value for argument in call.arguments]
-    arguments = [
-        _array(value, has_data) if isinstance(value, wit.Array) else value
-        for value in values
-    ]
+    arguments = [_array(value, has_data) if isinstance(value, wit.Array) else value for value in values]
     random.seed(call.seed)
     try:
         return FUNCTIONS[call.function][1](subject, *arguments)
@@ -94,10 +79,7 @@ def _run(call: Any, subject: Array | Output, has_data: bool) -> Any:
         raise Err(str(refusal)) from None
     except Exception as error:  # noqa: BLE001 (any other exception is the plugin's fault)
         frames = list(traceback.walk_tb(error.__traceback__))[1:]
-        places = [
-            f"\n  {frame.f_code.co_filename.rpartition('/')[2]}:{line}"
-            for frame, line in frames
-        ]
+        places = [f"\n  {frame.f_code.co_filename.rpartition('/')[2]}:{line}" for frame, line in frames]
         host.abort(f"raised {type(error).__name__}: {error}{''.join(places)}")
     finally:
         sys.stdout.flush()
@@ -116,9 +98,7 @@ class Guest:
             _run(call, output, has_data=False)
         elif scalar is not None and wanted.shape is not None:
             _run(call, Array(scalar, wanted.shape), has_data=False)
-        told = (
-            None if output.scalar is None else wit.Scalar(SCALARS.index(output.scalar))
-        )
+        told = None if output.scalar is None else wit.Scalar(SCALARS.index(output.scalar))
         return wit.Description(wit.Layout(told, output.shape), 0)
 
     def produce(self, call: Any, output: Any, _piece: Any) -> None:
@@ -135,10 +115,7 @@ class Guest:
 
     def verify(self, call: Any, actual: Any, _piece: Any) -> Any:
         verdict = _run(call, _array(actual, has_data=True), has_data=True)
-        figures = [
-            wit.Figure(name, float(value), wit.Merge.MAX)
-            for name, value in verdict.figures.items()
-        ]
+        figures = [wit.Figure(name, float(value), wit.Merge.MAX) for name, value in verdict.figures.items()]
         return wit.Verdict(
             verdict.passed,
             verdict.message,

@@ -30,11 +30,7 @@ def draw(dtype: str, *shape: int) -> Array:
     if dtype[0] == "f":
         return RANDOM.standard_normal(shape).astype(dtype)
     limits = np.iinfo(dtype)
-    return np.asarray(
-        RANDOM.integers(
-            limits.min, limits.max, shape, np.dtype(dtype).type, endpoint=True
-        )
-    )
+    return np.asarray(RANDOM.integers(limits.min, limits.max, shape, np.dtype(dtype).type, endpoint=True))
 
 
 def wide(x: Array) -> Array:
@@ -43,14 +39,10 @@ def wide(x: Array) -> Array:
 
 def convolved(x: Array, weights: Array, border: str, flip: bool) -> Array:
     axes = tuple(range(weights.ndim))
-    padding = [(size // 2, (size - 1) // 2) for size in weights.shape] + [(0, 0)] * (
-        x.ndim - weights.ndim
-    )
+    padding = [(size // 2, (size - 1) // 2) for size in weights.shape] + [(0, 0)] * (x.ndim - weights.ndim)
     mode: Any = BORDERS[border]
     windows = sliding_window_view(np.pad(wide(x), padding, mode), weights.shape, axes)
-    return np.tensordot(
-        windows, wide(np.flip(weights) if flip else weights), weights.ndim
-    )
+    return np.tensordot(windows, wide(np.flip(weights) if flip else weights), weights.ndim)
 
 
 def pairs(z: Array) -> Array:

@@ -1,0 +1,17 @@
+#!/bin/sh
+# Installs everything that the tests and the benchmark need.
+set -eu
+cd "$(dirname "$0")/.."
+
+drivers="pocl-opencl-icd mesa-opencl-icd oclgrind ocl-icd-opencl-dev clinfo piglit"
+tools="build-essential python3-venv chromium"
+cluster="openssh-server openssh-client munge slurmctld slurmd slurm-client"
+# shellcheck disable=SC2086 # The lists are split on purpose.
+tests/install.sh $drivers $tools $cluster
+
+cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+[ -x target/venv/bin/pip ] || python3 -m venv target/venv
+target/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+plugins/setup.sh
+tests/setup-spirv.sh
