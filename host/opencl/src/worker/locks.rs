@@ -48,7 +48,9 @@ impl Lock {
             (true, false) => file.try_lock(),
             (false, false) => file.try_lock_shared(),
         };
-        let taken = lock(&self.turnstile, true).and_then(|()| lock(&self.device, exclusive));
+        // Shared holders that only pass through must not turn each other away.
+        let taken =
+            lock(&self.turnstile, exclusive || wait).and_then(|()| lock(&self.device, exclusive));
         self.turnstile.unlock()?;
         match taken {
             Ok(()) => Ok(true),

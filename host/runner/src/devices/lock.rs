@@ -11,7 +11,14 @@ use super::discovery::LISTING_LIMIT;
 use super::{Device, Lease};
 use crate::{Emit, Event};
 
+const PAUSE: Duration = Duration::from_millis(5);
+const NAMELESS_TRIES: usize = 3;
+
 impl Device {
+    fn is_this_run(&self, holder: &str) -> bool {
+        self.remote().is_none() && holder.contains(&format!("(pid {}:", std::process::id()))
+    }
+
     /// The order in which a case takes its devices. Every process agrees on it, so none deadlocks.
     pub(crate) fn lock_order(&self) -> (&str, &str, usize) {
         (&self.info.machine, &self.info.lock_key, self.id)
@@ -32,18 +39,24 @@ impl Device {
             reply
         };
         let mut outcome = ask(false, LISTING_LIMIT);
-        let mut holders = String::new();
+        // This run's other cases end in their own time, which is not what `timeout` limits. With
+        // nobody to name, the holder may have left that moment.
+        let mut nameless = 0..NAMELESS_TRIES;
+        while let Ok(Reply::Lock(LockOutcome::Busy(busy))) = &outcome
+            && busy.iter().all(|holder| self.is_this_run(holder))
+            && (!busy.is_empty() || nameless.next().is_some())
+        {
+            std::thread::sleep(PAUSE);
+            outcome = ask(false, LISTING_LIMIT);
+        }
+        let mut holders = "another process".to_owned();
         if let Ok(Reply::Lock(LockOutcome::Busy(busy))) = &outcome {
-            holders = if busy.is_empty() { "another process".to_owned() } else { busy.join("; ") };
+            if !busy.is_empty() {
+                holders = busy.join("; ");
+            }
             // Once one case has waited in vain, the others do not each wait as long again.
             if !timeout.is_zero() && !self.pool.has_given_up.load(Relaxed) {
-                if busy
-                    .iter()
-                    .any(|holder| !holder.contains(&format!("(pid {}:", std::process::id())))
-                    || busy.is_empty()
-                {
-                    emit(Event::Waiting(format!("waiting for {name}, which is held by {holders}")));
-                }
+                emit(Event::Waiting(format!("waiting for {name}, which is held by {holders}")));
                 outcome = ask(true, timeout);
             }
         }
@@ -56,7 +69,11 @@ impl Device {
                 let problem = Problem::new(format!("cannot lock {name}: {why}"))
                     .help("set KERNJOB_LOCK_DIR to a folder that every user can write");
                 // Nobody else can hold a lock there either, so there is no one to share with.
-                return if exclusive { Err(problem) } else { Ok(emit(Event::Warning(problem))) };
+                if !exclusive {
+                    emit(Event::Warning(problem));
+                    return Ok(());
+                }
+                problem
             }
             Ok(_) | Err(WorkerError::TimedOut) => {
                 self.pool.has_given_up.store(true, Relaxed);
