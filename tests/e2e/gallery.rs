@@ -14,6 +14,7 @@ const MISTAKES: &[Mistake] = &[
     ("bfs", "advance", "e < row_start[v + 1]", "e + 1 < row_start[v + 1]"),
     ("blur", "blur", "dx <= radius", "dx < radius"),
     ("gemm", "gemm", "p = 0", "p = 1"),
+    ("halo", "relax", "4.0f", "4.00001f"),
     ("heat", "diffuse", "4.0f", "4.00001f"),
     ("histogram", "histogram", "i < n", "i < n - 1"),
     ("kmeans", "assign", "c = 0", "c = 1"),
@@ -52,9 +53,14 @@ fn sources(job: &str) -> impl Iterator<Item = (String, String)> {
     })
 }
 
+/// PoCL gives two devices, which `halo` needs.
+fn project() -> Project {
+    Project::new().env("POCL_DEVICES", "pthread pthread")
+}
+
 /// Runs the whole gallery, which must not fail, and gives the verdicts other than a pass.
 fn not_passed_on(device: &str) -> Vec<String> {
-    let project = Project::new().with_rusticl();
+    let project = project().with_rusticl();
     let folders: Vec<_> = jobs().iter().map(|job| format!("jobs/{job}")).collect();
     let outcome =
         project.copy("jobs").report(&format!("test {} --device {device}", folders.join(" ")));
@@ -71,7 +77,9 @@ fn every_job_passes_on_pocl() {
 
 #[test]
 fn every_job_passes_on_rusticl_where_it_has_the_features() {
-    assert_eq!(not_passed_on("rusticl"), ["a million letters: skipped", "double: skipped"]);
+    // `halo`, whose one case is the default, finds only one device there.
+    let skipped = ["a million letters: skipped", "default: skipped", "double: skipped"];
+    assert_eq!(not_passed_on("rusticl"), skipped);
 }
 
 #[test]
@@ -84,7 +92,7 @@ fn a_small_mistake_in_any_kernel_fails_its_job() {
         let (body, _) = rest.split_once("\n}").unwrap();
         assert!(body.contains(from), "{kernel} has no `{from}`");
 
-        let project = Project::new();
+        let project = project();
         project.copy("jobs").write(&file, before.to_owned() + &rest.replacen(from, to, 1));
         project.report(&format!("test jobs/{job} --device pocl")).fails("mismatch");
     }
