@@ -150,6 +150,8 @@ pub struct TestFlags {
     /// Run only part I of N of the suite; `kernjob merge` joins the parts' JSON reports
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub slurm: crate::test::SlurmFlags,
 }
 
 impl TestFlags {

@@ -1,4 +1,5 @@
 //! End-to-end tests.
+mod cluster;
 mod commands;
 mod errors;
 mod gallery;
