@@ -104,7 +104,8 @@ def timed(tool: str, run: Callable[[], dict[str, str]], caches: Path | None) -> 
 def parse_arguments() -> argparse.Namespace:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernjob", type=Path, help="the binary to test")
+    built = HERE.parent.parent / "target/release/kernjob"
+    parser.add_argument("--kernjob", type=Path, default=built, help="the binary to test")
     parser.add_argument("--sample", action="store_true", help="take only the files of `sample`")
     parser.add_argument("--race", action="store_true", help="time both tools on every file")
     parser.add_argument("--piglit", type=Path, help="piglit's folder, if it is not Debian's")
@@ -118,9 +119,7 @@ def main() -> int:
     piglit = (arguments.piglit or find_piglit()).resolve()
     table = tomllib.loads((HERE / "expected.toml").read_text())
     expected = {
-        file: Verdicts(group["kernjob"], group["piglit"])
-        for group in table["groups"]
-        for file in group["files"]
+        file: Verdicts(group["kernjob"], group["piglit"]) for group in table["groups"] for file in group["files"]
     }
     tests = find_tests(piglit)
     if missing := sorted({*expected, *table["sample"]} - set(tests)):
@@ -134,9 +133,7 @@ def main() -> int:
         jobs = import_tests(kernjob, piglit, tests, out)
         race_caches = Path(scratch) if arguments.race else None
         ours = timed("kernjob", partial(run_kernjob, kernjob, jobs, out, platform), race_caches)
-        asked = [
-            test for test in tests if arguments.race or test in expected or ours[test] != "pass"
-        ]
+        asked = [test for test in tests if arguments.race or test in expected or ours[test] != "pass"]
         theirs = timed("piglit", partial(run_piglit, piglit, asked, platform), race_caches)
 
     counts = Counter((ours[test], theirs.get(test, "not asked")) for test in tests)
