@@ -1,0 +1,106 @@
+//! Paths that mean the same on another machine, and tell nothing about this one.
+
+use std::fs::File;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Stands for the folders of an absolute path.
+pub const HIDDEN: &str = "<absolute>";
+
+/// `text` without the folders of the absolute paths in it.
+pub fn hide_absolute(text: &str) -> String {
+    static FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(^|[ \t=,'"\[]|-I)/[^ \t,'"0-9(/][^,'"=]*/"#).expect("the pattern is valid")
+    });
+    if text.matches('/').count() < 2 {
+        return text.to_owned();
+    }
+    FOLDERS.replace_all(text, format!("${{1}}{HIDDEN}/")).into_owned()
+}
+
+/// Where `path` leads, or will once its missing folders are made.
+pub fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| {
+        let step = |so_far: PathBuf, part| match part {
+            Component::ParentDir => so_far.parent().unwrap_or(&so_far).to_owned(),
+            _ => so_far.join(part).canonicalize().unwrap_or_else(|_| so_far.join(part)),
+        };
+        path.components().fold(std::env::current_dir().unwrap_or_default(), step)
+    })
+}
+
+/// The folder that `file` is in.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The way from `folder` to `file`. A file that is a link stays one, as its own folder counts.
+pub fn way(folder: &Path, file: &Path) -> PathBuf {
+    let (from, to) = (resolve(folder), resolve(folder_of(file)));
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let up = from.iter().skip(shared).map(|_| "..".as_ref());
+    up.chain(to.iter().skip(shared)).chain(file.file_name()).collect()
+}
+
+/// How a receipt in `out` names `job`: by the way from there, or else from the working folder, or
+/// else by its bare name. A way through the root or into a home folder would tell too much.
+pub fn locator(out: &Path, job: &Path) -> String {
+    let home = std::env::home_dir().map(|home| resolve(&home));
+    let user = std::env::var_os("USER");
+    let target = resolve(folder_of(job));
+    let discreet_way = |folder: &Path| {
+        let (start, way) = (resolve(folder), way(folder, job));
+        let passes_root = start != target && start.iter().nth(1) != target.iter().nth(1);
+        let enters = |home: &PathBuf| target.starts_with(home) && !start.starts_with(home);
+        let names_user = way.iter().any(|part| Some(part) == user.as_deref());
+        (!passes_root && !home.as_ref().is_some_and(enters) && !names_user).then_some(way)
+    };
+    let way = [out, Path::new(".")].into_iter().find_map(discreet_way);
+    way.unwrap_or_else(|| job.file_name().unwrap_or_default().into()).display().to_string()
+}
+
+/// How a receipt names `file`, an input of `job`: as the job does, from its folder.
+pub fn input_name(job: &Path, file: &Path) -> String {
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    match absolute(file).strip_prefix(absolute(folder_of(job))) {
+        Ok(name) => name.display().to_string(),
+        Err(_) => format!("{HIDDEN}/{}", file.file_name().unwrap_or_default().display()),
+    }
+}
+
+/// Whether `name` stays inside whatever folder it is joined to.
+pub fn stays_inside(name: &str) -> bool {
+    let is_plain = |part| matches!(part, Component::Normal(_));
+    !name.is_empty() && !name.contains(['\\', '\0']) && Path::new(name).components().all(is_plain)
+}
+
+/// Opens a regular file. Anything else could block or never end.
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    File::open(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_absolute_paths_are_hidden() {
+        assert_eq!(hide_absolute("data=/home/a b/x.npy"), "data=<absolute>/x.npy");
+        assert_eq!(hide_absolute("-I/opt/inc"), "-I<absolute>/inc");
+        for text in ["a / b / c", "n /2/3", "../data/x.npy", "a/b/c"] {
+            assert_eq!(hide_absolute(text), text);
+        }
+    }
+
+    #[test]
+    fn a_way_through_the_root_is_not_told() {
+        assert_eq!(locator(Path::new("/p1/out/a"), Path::new("/p1/a.toml")), "../../a.toml");
+        assert_eq!(locator(Path::new("/p2/out"), Path::new("/p1/secret/a.toml")), "a.toml");
+    }
+}
