@@ -76,6 +76,13 @@ pub fn one_job(path: PathBuf) -> Result<PathBuf, Problem> {
     Ok(path)
 }
 
+/// The name of a job file or a pack, without its ending.
+pub fn job_name(job: &Path) -> String {
+    let name = Job::name_of(job);
+    let endings = [kernjob_record::Pack::EXTENSION, ".zip"];
+    endings.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
 pub fn default_out(job: &Path) -> PathBuf {
-    Path::new("out").join(kernjob_job::file_name_for(&Job::name_of(job)))
+    Path::new("out").join(kernjob_job::file_name_for(&job_name(job)))
 }

@@ -10,6 +10,9 @@ use kernjob_runner::{Emit, Event, Options};
 use crate::find;
 use crate::reports::{ReportFlags, Reports};
 
+/// How long the reports of an interrupted run may take.
+const LAST_CHANCE: std::time::Duration = std::time::Duration::from_secs(5);
+
 static CURRENT: Mutex<Option<Reports>> = Mutex::new(None);
 
 fn current() -> MutexGuard<'static, Option<Reports>> {
@@ -27,8 +30,14 @@ pub fn reporting(
     HANDLER.call_once(|| {
         // Workers end when this process does. Holding the lock keeps later events from following.
         let _ = ctrlc::set_handler(|| {
+            // A report may be stuck on a pipe that nobody reads.
+            std::thread::spawn(|| {
+                std::thread::sleep(LAST_CHANCE);
+                std::process::exit(Exit::Interrupted as i32)
+            });
             let mut reports = current();
             reports.iter_mut().for_each(|reports| _ = reports.finish(true));
+            kernjob_record::Pack::remove_all();
             std::process::exit(Exit::Interrupted as i32)
         });
     });

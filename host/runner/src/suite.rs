@@ -1,48 +1,55 @@
 //! A set of jobs, and the choice among their cases.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernjob_cache::Key;
 use kernjob_expr::suggest;
 use kernjob_job::{Case, Job, Problem, Setting};
+use kernjob_record::{CaseRecord, Pack};
 use rayon::prelude::*;
 
-use crate::{CaseId, Emit, Event, Options, Shard};
+use crate::{CaseId, Emit, Event, Options, Shard, packed};
 
 /// The valid jobs of a run, with the cases that are selected.
 #[derive(Clone)]
 pub struct Suite {
-    jobs: Arc<[Job]>,
+    pub(crate) jobs: Arc<[Job]>,
     pub(crate) cases: Vec<Selected>,
+    /// The packs that jobs have come out of.
+    pub(crate) packs: Vec<Arc<Pack>>,
+    /// In a replay, the record of the case at each position.
+    pub(crate) replay: Option<Arc<[CaseRecord]>>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Selected {
     pub job: usize,
-    case: usize,
+    pub case: usize,
     /// Its position among the selected cases of all shards.
     pub position: usize,
 }
 
 impl Suite {
-    /// Reads the jobs at `paths`. One with a mistake is reported and left out.
+    /// Reads the jobs or packs at `paths`. One with a mistake is reported and left out.
     pub fn load(paths: &[PathBuf], options: &Options, emit: Emit<'_>) -> Self {
-        Self::of(
-            paths.par_iter().map(|path| Job::load(path, &options.settings)).collect(),
-            options,
-            emit,
-        )
+        let (loaded, packs): (_, Vec<_>) = paths.par_iter().map(|path| packed::load(path, options)).unzip();
+        Self::of_packs(loaded, packs.into_iter().flatten().collect(), options, emit)
     }
 
     /// Like [`Self::load`], for jobs that are read already.
     pub fn of(loaded: Vec<Result<Job, Vec<Problem>>>, options: &Options, emit: Emit<'_>) -> Self {
+        Self::of_packs(loaded, Vec::new(), options, emit)
+    }
+
+    pub(crate) fn of_packs(loaded: Vec<Result<Job, Vec<Problem>>>, packs: Vec<Arc<Pack>>, options: &Options, emit: Emit<'_>) -> Self {
+        let emit = &|event| emit(packed::renamed(&packs, event));
         let count = loaded.len();
         let valid = loaded.into_iter().filter_map(|job| {
             job.map_err(|problems| problems.into_iter().map(Event::Invalid).for_each(emit)).ok()
         });
-        let mut suite = Self { jobs: valid.collect(), cases: Vec::new() };
+        let mut suite = Self { jobs: valid.collect(), cases: Vec::new(), packs: packs.clone(), replay: None };
         let unmatched = if suite.jobs.len() == count && !options.is_partial {
             suite.unmatched_settings(&options.settings)
         } else {
@@ -69,7 +76,7 @@ impl Suite {
     /// A suite for each case.
     pub fn split(&self) -> impl Iterator<Item = (CaseId, Self)> {
         self.ids()
-            .zip(self.cases.iter().map(|&case| Self { jobs: self.jobs.clone(), cases: vec![case] }))
+            .zip(self.cases.iter().map(|&case| Self { jobs: self.jobs.clone(), cases: vec![case], packs: self.packs.clone(), replay: self.replay.clone() }))
     }
 
     pub(crate) fn case(&self, selected: &Selected) -> Case<'_> {
@@ -79,9 +86,14 @@ impl Suite {
     pub(crate) fn id(&self, selected: &Selected, index: usize) -> CaseId {
         CaseId {
             index,
-            job: self.jobs[selected.job].path.clone(),
+            job: self.shown_path(&self.jobs[selected.job]).to_owned(),
             name: self.case(selected).name(),
         }
+    }
+
+    /// The path by which the user knows `job`.
+    pub(crate) fn shown_path<'a>(&'a self, job: &'a Job) -> &'a Path {
+        self.packs.iter().find(|pack| pack.job == job.path).map_or(&job.path, |pack| &pack.path)
     }
 
     fn unmatched_settings(&self, settings: &[Setting]) -> Vec<Problem> {

@@ -4,6 +4,7 @@
 //! digest, so that renaming `.snap.new` to `.snap` is all that accepting takes. `name` says what
 //! the files are called, and `slot` reads and changes them.
 
+mod accepted;
 mod body;
 mod data;
 mod diff;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use kernjob_array::Array;
 use kernjob_array::compare::Tolerance;
 
+pub use accepted::accepted_files;
 pub use name::{FOLDER, folder_of};
 pub use orphans::{orphans, prune};
 pub use pending::Pending;

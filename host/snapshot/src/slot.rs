@@ -88,7 +88,7 @@ impl Slot {
         Some([self.data_of(&self.pending)?, self.data_of(&self.accepted)?].concat())
     }
 
-    fn data_of(&self, path: &Path) -> Option<Vec<PathBuf>> {
+    pub fn data_of(&self, path: &Path) -> Option<Vec<PathBuf>> {
         let Some(text) = read(path).ok()? else { return Some(Vec::new()) };
         let (_, skip) = read_header(&text).ok()?;
         match body::digest(&text) {

@@ -1,0 +1,77 @@
+//! `kernjob replay`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kernjob_job::Problem;
+use kernjob_record::{Pack, Receipt, paths};
+use kernjob_report::{Exit, print_warning};
+use kernjob_runner::{Event, Goal, Replay, Runner};
+
+use crate::flags::Flags;
+use crate::{find, run, session};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A receipt.json, its folder, or a pack
+    receipt: PathBuf,
+    /// The job file or pack, where it is not where the receipt says
+    #[arg(long, value_name = "JOB")]
+    job: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub fn run(Arguments { receipt: given, job, flags }: &Arguments) -> Result<Exit, Problem> {
+    let mut options = flags.options(Goal::Test);
+    let open = |path: &Path| {
+        let pack = Pack::is_archive(path).then(|| Pack::open(path, options.max_memory as u64));
+        pack.transpose().map(|pack| pack.map(Arc::new))
+    };
+    let outer = open(given)?;
+    let path = match outer.as_deref().map(Pack::receipt) {
+        Some(Some(receipt)) => receipt,
+        Some(None) => return without_receipt(given, flags),
+        None if given.is_dir() => given.join(Receipt::FILE),
+        None => given.clone(),
+    };
+    let receipt = Receipt::read(&path)?;
+    let job = match (job, &outer) {
+        (Some(job), _) => find::one_job(job.clone())?,
+        (None, Some(pack)) => pack.job.clone(),
+        (None, None) => job_of(&receipt, &path)?,
+    };
+    let inner = open(&job)?;
+    let job = inner.as_ref().map_or(job, |pack| pack.job.clone());
+    let packs = outer.into_iter().chain(inner).collect();
+    options.goal = Goal::Run(paths::folder_of(&path).to_owned());
+    let runner = Runner::new(options, Some(flags.devices.discover(false)?));
+    session::reporting(runner.options(), &flags.reports, |emit| {
+        let suite = Replay { receipt, job, packs }.suite(runner.options(), emit);
+        runner.run(&suite, &|mut event| {
+            // The command for one case would be a `run`, which replaces the recorded outputs.
+            if let Event::Finished(case) = &mut event {
+                case.rerun = None;
+            }
+            emit(event);
+        });
+    })
+}
+
+fn without_receipt(pack: &Path, flags: &Flags) -> Result<Exit, Problem> {
+    let message = format!("{} holds no receipt, so only its checks judge it", pack.display());
+    print_warning(
+        &Problem::new(message).help("`kernjob pack RECEIPT` packs a job with its results"),
+    );
+    run::jobs(Goal::Test, &[pack.to_owned()], flags)
+}
+
+/// The job of the receipt at `path`.
+pub fn job_of(receipt: &Receipt, path: &Path) -> Result<PathBuf, Problem> {
+    let places = [paths::folder_of(path).join(&receipt.job), PathBuf::from(&receipt.job)];
+    let job = places.iter().find(|job| job.is_file()).ok_or_else(|| {
+        Problem::new(format!("cannot find {}, the job of {}", receipt.job, path.display()))
+            .help("name the job file, or a pack of it, with `--job`")
+    })?;
+    Ok(paths::way(Path::new("."), job))
+}

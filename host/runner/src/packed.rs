@@ -1,0 +1,69 @@
+//! Jobs that come out of packs. Their events name the pack, since its folder does not outlast the run.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use kernjob_job::{Excerpt, Job, Problem};
+use kernjob_record::Pack;
+
+use crate::{Event, Failure, Options};
+
+/// Reads the job at `path`, which may be a pack.
+pub(crate) fn load(
+    path: &Path,
+    options: &Options,
+) -> (Result<Job, Vec<Problem>>, Option<Arc<Pack>>) {
+    if !Pack::is_archive(path) {
+        return (Job::load(path, &options.settings), None);
+    }
+    match Pack::open(path, options.max_memory as u64) {
+        Ok(pack) => (Job::load(&pack.job, &options.settings), Some(Arc::new(pack))),
+        Err(problem) => (Err(vec![problem]), None),
+    }
+}
+
+/// `event`, with each unpacked file called `PACK/ENTRY`.
+pub(crate) fn renamed(packs: &[Arc<Pack>], mut event: Event) -> Event {
+    for pack in packs {
+        match &mut event {
+            Event::Invalid(found) | Event::Unavailable(found) | Event::Warning(found) => {
+                problem(pack, found)
+            }
+            Event::Finished(case) => {
+                case.warnings.iter_mut().for_each(|warning| problem(pack, warning));
+                case.failures.iter_mut().for_each(|found| failure(pack, found));
+            }
+            _ => {}
+        }
+    }
+    event
+}
+
+fn text(pack: &Pack, text: &mut String) {
+    *text = pack.rename_in(text);
+}
+
+fn excerpt(pack: &Pack, excerpt: &mut Excerpt) {
+    excerpt.path = pack.rename_in(&excerpt.path.to_string_lossy()).into();
+}
+
+fn problem(pack: &Pack, problem: &mut Problem) {
+    problem.help.iter_mut().chain([&mut problem.message]).for_each(|line| text(pack, line));
+    problem.excerpt.iter_mut().for_each(|place| excerpt(pack, place));
+}
+
+fn failure(pack: &Pack, failure: &mut Failure) {
+    let lines = failure.details.iter_mut().chain(&mut failure.help).chain([&mut failure.message]);
+    lines.for_each(|line| text(pack, line));
+    for (place, label) in &mut failure.places {
+        excerpt(pack, place);
+        text(pack, label);
+    }
+    // A pending snapshot goes with the folder.
+    if failure.files.extract_if(.., |file| file.starts_with(pack.folder())).count() > 0 {
+        failure.help = Some(format!(
+            "to change its snapshots, unzip {} and test the job in it",
+            pack.path.display()
+        ));
+    }
+}
