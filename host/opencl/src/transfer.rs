@@ -8,20 +8,33 @@ use crate::{Worker, WorkerError};
 
 /// Up to this many bytes travel in a message even where there is a ring, which needs a round trip.
 const INLINE_BYTES: usize = 32 << 10;
-
-/// `bytes` of a buffer, cut at multiples of `unit`, with the slot that each piece takes.
-fn pieces(buffer: Id, bytes: Range<usize>, unit: usize) -> impl Iterator<Item = Piece> + Clone {
-    let most = (SLOT_BYTES / unit).max(1) * unit;
-    let starts = bytes.clone().step_by(most).enumerate();
-    starts.map(move |(index, offset)| Piece {
-        buffer,
-        offset,
-        len: most.min(bytes.end - offset),
-        slot: index % SLOTS,
-    })
-}
+/// Small enough for a link's buffers to keep it busy while either end copies the next piece.
+const LINK_PIECE_BYTES: usize = 256 << 10;
+/// A link stays full only with this many pieces asked for ahead.
+const LINK_PIECES: usize = 512;
+/// They are asked for in batches. A few hundred small writes would fill the socket of a worker that
+/// is itself waiting to write.
+const LINK_BATCH: usize = LINK_PIECES / 4;
 
 impl Worker {
+    /// `bytes` of a buffer, cut at multiples of `unit`, with the slot that each piece takes.
+    fn pieces(
+        &self,
+        buffer: Id,
+        bytes: Range<usize>,
+        unit: usize,
+    ) -> impl Iterator<Item = Piece> + Clone + use<> {
+        let most = if self.ring.is_some() { SLOT_BYTES } else { LINK_PIECE_BYTES };
+        let most = (most / unit).max(1) * unit;
+        let starts = bytes.clone().step_by(most).enumerate();
+        starts.map(move |(index, offset)| Piece {
+            buffer,
+            offset,
+            len: most.min(bytes.end - offset),
+            slot: index % SLOTS,
+        })
+    }
+
     fn ring_for(&mut self, piece: &Piece) -> Option<&mut Ring> {
         self.ring.as_mut().filter(|_| (INLINE_BYTES..=SLOT_BYTES).contains(&piece.len))
     }
@@ -36,7 +49,7 @@ impl Worker {
         mut fill: impl FnMut(usize, &mut [u8]),
     ) -> Result<(), WorkerError> {
         let mut unanswered = 0;
-        for piece in pieces(buffer, bytes.clone(), unit) {
+        for piece in self.pieces(buffer, bytes.clone(), unit) {
             if unanswered == SLOTS {
                 self.receive()?;
                 unanswered -= 1;
@@ -63,12 +76,12 @@ impl Worker {
         unit: usize,
         mut take: impl FnMut(usize, &[u8]),
     ) -> Result<(), WorkerError> {
-        let pieces = pieces(buffer, bytes.clone(), unit);
+        let pieces = self.pieces(buffer, bytes.clone(), unit);
         let mut unasked = pieces.clone();
-        // A link stays full only with many pieces on their way.
-        let ahead = if self.ring.is_some() { SLOTS } else { 16 * SLOTS };
+        let (ahead, batch) =
+            if self.ring.is_some() { (SLOTS, 1) } else { (LINK_PIECES, LINK_BATCH) };
         unasked.by_ref().take(ahead).try_for_each(|piece| self.ask_for(piece))?;
-        for piece in pieces {
+        for (piece, taken) in pieces.zip(1..) {
             if self.ring_for(&piece).is_some() {
                 self.receive()?;
             }
@@ -78,7 +91,9 @@ impl Worker {
                 let inline = Some(self.receive_bytes()?).filter(|inline| inline.len() == piece.len);
                 take(piece.offset - bytes.start, &inline.ok_or_else(|| self.garbled())?);
             }
-            unasked.next().map_or(Ok(()), |piece| self.ask_for(piece))?;
+            if taken % batch == 0 {
+                unasked.by_ref().take(batch).try_for_each(|piece| self.ask_for(piece))?;
+            }
         }
         Ok(())
     }

@@ -66,6 +66,12 @@ fn headers_travel_over_the_link() {
 }
 
 #[test]
+fn a_result_of_more_pieces_than_are_asked_for_at_once_arrives() {
+    let project = project(&[("a", "params.n = 67_108_928")]);
+    Running::kernjob(&project, "test --remote env -d remote").finish().passes();
+}
+
+#[test]
 fn a_loop_of_launches_waits_for_no_replies() {
     let job = "params.rounds = 1
         steps = [{ for.t = 'range(rounds)', steps = [{ kernel = 'add', global = 64, local = 64 }] }]";
