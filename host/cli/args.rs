@@ -24,9 +24,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run and check one job, and write its `save` files
+    /// Run and check one job, and write its `save` files and their receipt
     Run {
-        /// The job file
+        /// The job file, or a pack
         job: PathBuf,
         /// The folder for the outputs [default: out/JOB]
         #[arg(long, value_name = "DIR")]
@@ -67,10 +67,20 @@ pub enum Command {
         #[command(flatten)]
         flags: Flags,
     },
+    /// Check jobs, then time each step on the device, and compare with a baseline
+    Bench(crate::timing::BenchArguments),
+    /// Search a job's [tune] for the fastest values that pass its checks
+    Tune(crate::timing::TuneArguments),
+    /// Run again what a receipt records, and say what differs
+    Replay(crate::replay::Arguments),
+    /// Put a job and all that it reads in one archive
+    Pack(crate::pack::Arguments),
     /// List the OpenCL devices, and who is using them
     Devices(crate::devices::Arguments),
     #[command(flatten)]
     Snapshots(crate::snapshots::Command),
+    /// Join the JSON reports of a suite's shards
+    Merge(crate::merge::Arguments),
     /// Write a job for the kernels in a file, from their signatures
     Init(crate::init::Arguments),
     /// Convert piglit program tests and Oclgrind .sim files into jobs

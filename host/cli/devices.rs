@@ -11,6 +11,9 @@ use kernjob_report::{
 use crate::flags::DeviceFlags;
 use crate::reports::Destination;
 
+/// How a list of devices begins.
+const MARK: &str = r#"{"format":1,"devices":"#;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -25,7 +28,7 @@ pub struct Arguments {
 
 pub fn list(arguments: &Arguments) -> Result<Exit, Problem> {
     let json =
-        arguments.json.as_ref().map(|path| Destination::new("json", path, "{")).transpose()?;
+        arguments.json.as_ref().map(|path| Destination::new("json", path, MARK)).transpose()?;
     let devices = arguments.devices.discover(false)?.finish();
     devices.warnings().iter().for_each(print_warning);
     let listed = match devices.matching_any(&arguments.devices.device) {

@@ -20,6 +20,9 @@ pub struct Flags {
     /// Replace a value of the job; repeatable
     #[arg(long, value_name = "NAME=VALUE")]
     pub set: Vec<Setting>,
+    /// Use the values that `kernjob tune` saved for the device
+    #[arg(long)]
+    pub tuned: bool,
     /// Take only the cases whose id, such as `saxpy.job.toml[n=64]`, contains TEXT; repeatable
     #[arg(long, value_name = "TEXT")]
     pub filter: Vec<String>,
@@ -58,6 +61,7 @@ impl Flags {
         Options {
             devices: self.devices.device.clone(),
             settings: self.set.clone(),
+            tuned: self.tuned,
             filters: self.filter.clone(),
             tags: self.tag.clone(),
             skipped_tags: self.skip_tag.clone(),
@@ -67,6 +71,7 @@ impl Flags {
                 .remote
                 .iter()
                 .flat_map(|remote| ["--remote".to_owned(), remote.clone()])
+                .chain(self.tuned.then(|| "--tuned".to_owned()))
                 .collect(),
             lock_timeout: self.lock_timeout.unwrap_or(defaults.lock_timeout),
             threads: self.jobs.unwrap_or(defaults.threads),
@@ -90,10 +95,7 @@ pub struct DeviceFlags {
 impl DeviceFlags {
     /// Starts loading the drivers in workers, which are this same program.
     pub fn discover(&self, sanitize: bool) -> Result<Discovery, Problem> {
-        let program = std::env::current_exe().map_err(|error| {
-            Problem::new(format!("cannot find kernjob's own executable: {error}"))
-        })?;
-        Discovery::start(&program, &self.remote, sanitize)
+        Discovery::start(&self.remote, sanitize)
     }
 }
 

@@ -9,12 +9,16 @@ mod flags;
 mod harness;
 mod import;
 mod init;
+mod merge;
+mod pack;
 mod plugin;
+mod replay;
 mod reports;
 mod run;
 mod session;
 mod snapshots;
 mod test;
+mod timing;
 
 use std::process::ExitCode;
 
@@ -33,6 +37,9 @@ pub fn main() -> ExitCode {
     if let Command::Worker = command {
         kernjob_opencl::serve();
     }
+    // Past `ulimit -f` a write then fails as on a full disk, rather than killing the process.
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     set_up();
     let exit = execute(command).unwrap_or_else(|problem| {
         print_error(&problem);
@@ -68,6 +75,8 @@ fn execute(command: Command) -> Result<Exit, Problem> {
         Command::Snapshots(command) => snapshots::run(command),
         Command::Check { paths, flags } => run::jobs(Goal::Check, &paths, &flags),
         Command::Explain { job, flags } => run::jobs(Goal::Explain, &[find::one_job(job)?], &flags),
+        Command::Replay(arguments) => replay::run(&arguments),
+        Command::Pack(arguments) => Ok(pack::run(&arguments)),
         Command::Devices(arguments) => devices::list(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Plugin { command, cache } => {
@@ -76,6 +85,9 @@ fn execute(command: Command) -> Result<Exit, Problem> {
                 .map_err(Problem::new)
         }
         Command::Import(arguments) => import::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Bench(arguments) => timing::bench(arguments),
+        Command::Tune(arguments) => timing::tune(arguments),
         Command::Schema => {
             let _ =
                 std::io::Write::write_all(&mut std::io::stdout(), kernjob_job::schema().as_bytes());

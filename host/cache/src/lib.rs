@@ -28,6 +28,11 @@ impl Key {
         Self(blake3::hash(bytes))
     }
 
+    /// The digest of the regular file at `path`.
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        Ok(Self(blake3::Hasher::new().update_reader(fs::File::open(path)?)?.finalize()))
+    }
+
     /// One of `count` numbers, each as likely as another.
     pub fn bucket(&self, count: usize) -> usize {
         (u64::from_le_bytes(*self.0.as_bytes().first_chunk().expect("a digest has 32 bytes"))

@@ -50,6 +50,7 @@ impl Reports {
         let mut reports = Self::new(&report.options(), flags)?;
         report.events().for_each(|event| _ = reports.show(&event));
         reports.summary.abandoned = report.not_run();
+        reports.terminal.took(report.time());
         reports.recorder = Some(report.into());
         Ok(reports.finish(false))
     }

@@ -56,6 +56,10 @@ pub fn prune(paths: &[PathBuf], dry_run: bool) -> Result<Exit, Problem> {
         return Err(Problem::new(format!("{} is a snapshot", file.display()))
             .help("name a folder or a job file"));
     }
+    if let Some(place) = places.iter().find(|place| place.folder.is_symlink()) {
+        let message = format!("{} is a link, so other jobs may use it", place.folder.display());
+        return Err(Problem::new(message).help("remove its orphans by hand"));
+    }
     let mut count = 0;
     for place in places.iter() {
         let is_wanted = |job: Option<&Path>| is_meant(place, job);

@@ -86,7 +86,7 @@ impl Error {
 
 /// Help for a name that is not among the `known` ones: the nearest, or else all of them if few.
 pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
-    const LISTED: usize = 12;
+    const LISTED: usize = 24;
     let known: Vec<S> = known.into_iter().collect();
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     let typed: String = name.to_lowercase().chars().take(64).collect();
@@ -95,6 +95,14 @@ pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
         known.iter().map(|known| (distance(known), known)).min_by_key(|(edits, _)| *edits)?;
     if nearest.0 <= (typed.len() + 1) / 3 {
         return Some(format!("did you mean `{}`?", nearest.1));
+    }
+    // Such as `global_size` for `global`.
+    if let Some(part) = known
+        .iter()
+        .filter(|known| known.len() > 2 && typed.split(['_', '-']).any(|part| part == **known))
+        .max_by_key(|known| known.len())
+    {
+        return Some(format!("did you mean `{part}`?"));
     }
     (known.len() <= LISTED).then(|| format!("known here: `{}`", known.join("`, `")))
 }

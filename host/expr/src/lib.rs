@@ -15,7 +15,7 @@ mod syntax;
 mod tests;
 mod value;
 
-pub use compile::{BufferPart, Operand, constant, evaluate, is_builtin, operand};
+pub use compile::{BufferPart, Operand, constant, evaluate, is_builtin, nearest_function, operand};
 pub use error::{Diagnostic, Error, Result, Span, suggest};
 pub use formula::{Evaluator, Formula};
 pub use scope::{ArrayName, ArrayRef, Binding, Scope};

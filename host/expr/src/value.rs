@@ -152,6 +152,7 @@ impl Value {
         match self {
             Self::Number(numeric) => Ok(*numeric),
             Self::Bool(value) => Ok(Number::Int((*value).into()).into()),
+            Self::Text(_) => self.expected("a number", span).map_err(|error| error.help("a string in `[params]` or `[matrix]` is text: an expression belongs in `[let]`")),
             _ => self.expected("a number", span),
         }
     }

@@ -14,6 +14,8 @@ pub struct Case<'a> {
     pub(crate) variant: &'a Variant,
     /// The combination's values, which win over the params.
     pub values: Table,
+    /// Tuned values, which win over the params too but are no part of the name.
+    pub tuned: Table,
 }
 
 impl<'a> Case<'a> {
@@ -35,7 +37,10 @@ impl<'a> Case<'a> {
 
     /// The value of a param or of a name in the matrix.
     pub fn value(&self, name: &str) -> Option<&Value> {
-        self.values.get(name).or_else(|| self.variant.params.get(name))
+        self.values
+            .get(name)
+            .or_else(|| self.tuned.get(name))
+            .or_else(|| self.variant.params.get(name))
     }
 }
 

@@ -101,7 +101,12 @@ impl Job {
 
     fn combine<'a>(&'a self, variant: &'a Variant, combination: usize) -> Case<'a> {
         let positions = unravel(combination, &variant.combinations.shape());
-        Case { job: self, variant, values: variant.combinations.values(&positions) }
+        Case {
+            job: self,
+            variant,
+            values: variant.combinations.values(&positions),
+            tuned: Table::new(),
+        }
     }
 
     fn expand(

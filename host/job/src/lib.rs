@@ -13,6 +13,7 @@ mod plan;
 mod problems;
 mod setting;
 mod source;
+mod space;
 #[cfg(test)]
 mod tests;
 
@@ -22,8 +23,9 @@ pub use job::{EXTENSION, Job};
 pub use manifest::schema;
 pub use plan::{
     Buffer, Check, Code, CopyPlan, DeviceValues, Frame, Host, Method, Names, Plan, Program,
-    Results, SourceFile,
+    Results, Shared, SourceFile,
 };
 pub use problems::{Problem, Problems};
 pub use setting::Setting;
 pub use source::{PluginCall, PluginFailure, Recipe, Target};
+pub use space::Space;

@@ -39,7 +39,7 @@ xfail = [ { kind = "mismatch" , reason = "known" , where = "n == 5" } ]
 /// Pieces that are valid in many places, so that a changed job often gets past the TOML parser.
 const PIECES: &str = r#"0 -1 1 3 0.5 nan inf 9223372036854775807 -9223372036854775808 true [] [[]] {} "" "é" "x" "z" "b" "b.pos" "Body" "float3" "n" "{" "result(z)" "device.name" "list" x z n t é ( ) , : \u0000"#;
 
-struct NoPlugins;
+pub(crate) struct NoPlugins;
 
 impl Loader for NoPlugins {
     fn standard(&self) -> Result<Arc<dyn Plugin>, PluginError> {
@@ -54,7 +54,8 @@ impl Loader for NoPlugins {
 /// Whether the job is valid.
 fn plan(text: String) -> bool {
     let Ok(job) = Job::parse(Path::new("a.job.toml"), text, &[]) else { return false };
-    let host = Host { plugins: &NoPlugins, log: Default::default(), max_bytes: 1 << 20 };
+    let host =
+        Host { plugins: &NoPlugins, log: Default::default(), max_bytes: 1 << 20, shared: None };
     (0..job.case_count().min(2)).all(|index| {
         let case = job.case(index);
         let planned = Plan::new(&case, None, &host);

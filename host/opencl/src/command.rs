@@ -1,7 +1,7 @@
 //! How a worker process is started.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 /// Set in a local worker's environment, for a program that cannot tell by its arguments.
@@ -18,20 +18,15 @@ pub struct WorkerCommand {
 }
 
 impl WorkerCommand {
-    /// `program worker` on this machine.
-    pub fn local(program: &Path) -> Self {
-        // Huge pages from `malloc` make a CPU device's buffers far quicker to first touch.
-        let mut tunables = OsString::from("glibc.malloc.hugetlb=1");
-        tunables.extend(
-            std::env::var_os("GLIBC_TUNABLES").into_iter().flat_map(|users| [":".into(), users]),
-        );
+    /// This very program, even if its file has been replaced since it started.
+    pub fn local() -> Self {
         let command = Self {
-            program: program.into(),
+            program: "/proc/self/exe".into(),
             arguments: vec!["worker".into()],
             environment: Vec::new(),
             remote: None,
         };
-        command.with("GLIBC_TUNABLES", tunables).with(WORKER_VARIABLE, "1")
+        command.with(WORKER_VARIABLE, "1")
     }
 
     /// `prefix kernjob worker`, with `prefix` split as a shell would. Nothing if it is no command.
@@ -51,6 +46,9 @@ impl WorkerCommand {
 
     pub(crate) fn to_command(&self) -> Command {
         let mut command = Command::new(&self.program);
+        if self.remote.is_none() {
+            command.arg0(std::env::current_exe().unwrap_or("kernjob".into()));
+        }
         command.args(&self.arguments).envs(self.environment.iter().cloned());
         command
     }

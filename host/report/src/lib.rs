@@ -14,6 +14,7 @@ mod model;
 mod picture;
 mod recorder;
 mod summary;
+mod t4;
 mod terminal;
 mod text;
 mod trace;
@@ -24,4 +25,7 @@ pub use github::Actions;
 pub use model::Report;
 pub use recorder::Recorder;
 pub use summary::{Exit, Summary};
-pub use terminal::{Terminal, TerminalOptions, plain_failure, plain_problem, print_error, print_warning};
+pub use t4::t4_results;
+pub use terminal::{
+    Terminal, TerminalOptions, plain_failure, plain_problem, print_error, print_warning,
+};

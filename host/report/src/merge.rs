@@ -111,6 +111,11 @@ impl Report {
         warnings.chain(errors).chain(cases)
     }
 
+    /// How long the run took; for merged shards, the longest.
+    pub fn time(&self) -> std::time::Duration {
+        crate::model::duration(self.seconds)
+    }
+
     /// How many cases ended without a verdict.
     pub fn not_run(&self) -> usize {
         self.not_run

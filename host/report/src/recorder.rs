@@ -1,11 +1,12 @@
 //! Turns the events of a run into a [`Report`].
 
+use std::collections::HashMap;
 use std::time::{Instant, SystemTime};
 
 use kernjob_runner::{CaseReport, Event, Options};
 
 use crate::allowance::Allowance;
-use crate::model::{Case, Error, ErrorKind, FORMAT, Shard, Status, unix_seconds};
+use crate::model::{Case, Error, ErrorKind, FORMAT, Search, Shard, Status, unix_seconds};
 use crate::picture::Picture;
 use crate::{Report, Summary};
 
@@ -15,6 +16,8 @@ pub struct Recorder {
     report: Report,
     allowance: Allowance,
     wants_pictures: bool,
+    /// The files of each case, which come after its verdict.
+    saved: HashMap<usize, Vec<String>>,
     /// How many cases the run set out with.
     planned: usize,
     /// None for a run that is over already.
@@ -44,6 +47,10 @@ impl Recorder {
                     Some(Shard { index: *index, count: *count, suite: suite.clone() });
             }
             Event::Finished(case) => self.add(case),
+            Event::Saved(Some(index), files) => {
+                self.saved
+                    .insert(*index, files.iter().map(|file| file.display().to_string()).collect());
+            }
             Event::Invalid(problem) => self.report.errors.push(error(ErrorKind::Invalid, problem)),
             Event::Unavailable(problem) => {
                 self.report.errors.push(error(ErrorKind::Unavailable, problem))
@@ -73,6 +80,10 @@ impl Recorder {
     pub fn report(&mut self, summary: &Summary) -> &Report {
         let report = &mut self.report;
         report.cases.sort_unstable_by_key(|case| case.index);
+        for case in &mut report.cases {
+            case.saved.extend(self.saved.remove(&case.index).unwrap_or_default());
+        }
+        report.search = Search::only_one_among(&report.cases);
         report.incomplete = summary.interrupted;
         report.exit_code = summary.exit() as u8;
         report.not_run = summary.abandoned.max(self.planned.saturating_sub(report.cases.len()));
@@ -90,6 +101,7 @@ impl From<Report> for Recorder {
             report,
             allowance: Allowance::default(),
             wants_pictures: false,
+            saved: HashMap::new(),
             planned: 0,
             clock: None,
         }

@@ -9,7 +9,7 @@ use kernjob_array::Array;
 use kernjob_array::compare::Tolerance;
 use kernjob_job::{Excerpt, Problem};
 
-use crate::{Explanation, FailureKind, Signature};
+use crate::{Explanation, FailureKind, Signature, StepTiming, Tuning};
 
 /// Something that happened in a run. Events come from several threads.
 #[derive(Clone, Debug)]
@@ -42,6 +42,8 @@ pub enum Event {
     Explained(CaseId, Explanation),
     /// A case has its verdict.
     Finished(Box<CaseReport>),
+    /// These files are in place: those of the case at this position, or else the receipt.
+    Saved(Option<usize>, Vec<PathBuf>),
     /// A case ended without one, for a reason that another event gave.
     Abandoned(CaseId),
     /// A job or the command line has a mistake.
@@ -83,8 +85,12 @@ pub enum Stage {
     Looping(usize, usize),
     /// Judging results.
     Checking,
-    /// Writing outputs.
-    Saving,
+    /// Taking timed runs.
+    Timing,
+    /// Searching, with this many candidates tried out of that many.
+    Tuning(usize, usize),
+    /// Recording results and writing outputs, with this many bytes of a file written.
+    Saving(usize),
 }
 
 /// A verdict.
@@ -115,7 +121,7 @@ pub struct CaseReport {
     pub status: Status,
     /// What went wrong, expected or not.
     pub failures: Vec<Failure>,
-    /// Why it was skipped, or expected to fail.
+    /// Why it was skipped or expected to fail, or how a replay compares with its receipt.
     pub reason: Option<String>,
     /// Whether it ran steps with no check on their results.
     pub unchecked: bool,
@@ -123,6 +129,10 @@ pub struct CaseReport {
     pub warnings: Vec<Problem>,
     /// What its verifiers measured.
     pub figures: Vec<Figure>,
+    /// What `bench` measured.
+    pub timings: Vec<StepTiming>,
+    /// What `tune` found.
+    pub tuning: Option<Tuning>,
     /// What its kernels and plugins printed.
     pub output: String,
     /// The files that it saved.

@@ -14,11 +14,13 @@ mod explain;
 mod judge;
 mod options;
 mod outputs;
+mod packed;
 mod programs;
 mod runner;
 mod schedule;
 mod stop;
 mod suite;
+mod timing;
 
 pub use bind::{Parameter, Signature, Takes, Type};
 pub use devices::{Device, Devices, Discovery};
@@ -28,6 +30,10 @@ pub use event::{
 pub use explain::{ExplainedStep, Explanation};
 pub use kernjob_job::manifest::FailureKind;
 pub use options::{Goal, Options, Shard};
-pub use outputs::write_file;
+pub use outputs::{Needs, Replay, write_file};
 pub use runner::{Emit, Runner, STACK_BYTES};
 pub use suite::Suite;
+pub use timing::{
+    Against, Bench, Budget, Candidate, CandidateStatus, Estimate, Reference, StepTiming, Strategy,
+    Tune, Tuning,
+};

@@ -7,8 +7,10 @@ use std::time::Duration;
 use kernjob_cache::Cache;
 use kernjob_job::Setting;
 
+use crate::{Bench, Tune};
+
 /// How far each case is taken.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Goal {
     /// Tell its id.
     List,
@@ -24,6 +26,22 @@ pub enum Goal {
     Test,
     /// Run, judge, and save the outputs in this folder.
     Run(PathBuf),
+    /// Run and judge, and then time.
+    Bench(Bench),
+    /// Search for the fastest values that pass.
+    Tune(Tune),
+}
+
+impl Goal {
+    /// Whether a case is judged as it stands.
+    pub(crate) fn judges(&self) -> bool {
+        matches!(self, Self::Test | Self::Run(_) | Self::Bench(_))
+    }
+
+    /// Whether kernels are timed, so that nothing else should run meanwhile.
+    pub(crate) fn times(&self) -> bool {
+        matches!(self, Self::Bench(_) | Self::Tune(_))
+    }
 }
 
 /// One of several parts of a suite.
@@ -57,6 +75,8 @@ pub struct Options {
     pub devices: Vec<String>,
     /// Values that replace the jobs' own.
     pub settings: Vec<Setting>,
+    /// Whether the values that `tune` saved for the device replace the jobs' own.
+    pub tuned: bool,
     /// If there are any, a case runs only if its [id](crate::CaseId) contains one of them.
     pub filters: Vec<String>,
     /// If there are any, a case runs only if it has one of these tags.
@@ -106,6 +126,7 @@ impl Options {
             goal,
             devices: Vec::new(),
             settings: Vec::new(),
+            tuned: false,
             filters: Vec::new(),
             tags: Vec::new(),
             skipped_tags: Vec::new(),

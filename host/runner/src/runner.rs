@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
+use std::time::SystemTime;
 
 use kernjob_job::Problem;
 use kernjob_sandbox::Sandbox;
 
 use crate::budget::Budget;
 use crate::case::{Context, Placement};
+use crate::outputs::Outputs;
 use crate::schedule::Schedule;
 use crate::{Device, Devices, Discovery, Event, Goal, Options, Status, Suite};
 
@@ -26,6 +28,7 @@ pub struct Runner {
     budget: Budget,
     discovery: Mutex<Option<Discovery>>,
     devices: OnceLock<Option<Devices>>,
+    started: SystemTime,
 }
 
 impl Runner {
@@ -39,6 +42,7 @@ impl Runner {
             budget,
             discovery: Mutex::new(discovery),
             devices: OnceLock::new(),
+            started: SystemTime::now(),
         }
     }
 
@@ -52,6 +56,7 @@ impl Runner {
         if self.options.goal == Goal::List {
             return suite.ids().map(Event::Listed).for_each(emit);
         }
+        let outputs = Outputs::new(suite, &self.options, self.started);
         let has_failed = AtomicBool::new(false);
         let emit = &|event: Event| {
             if matches!(&event, Event::Invalid(_))
@@ -59,13 +64,17 @@ impl Runner {
             {
                 has_failed.store(true, Relaxed);
             }
-            emit(event);
+            if let (Some(outputs), Event::Finished(case)) = (&outputs, &event) {
+                outputs.conclude(case);
+            }
+            emit(crate::packed::renamed(&suite.packs, event));
         };
         let context = Context {
             options: &self.options,
             plugins: &self.sandbox,
             budget: &self.budget,
             emit,
+            outputs: outputs.as_ref(),
             proposed: Mutex::new(HashSet::new()),
         };
         let Some(first) = suite.cases.first() else { return };
@@ -84,6 +93,7 @@ impl Runner {
         self.run_on(suite, &targets.unwrap_or_default(), &context, &|| {
             self.options.fail_fast && has_failed.load(Relaxed)
         });
+        outputs.iter().for_each(|outputs| outputs.commit(emit));
     }
 
     fn targets<'d>(&self, devices: &'d Devices) -> Result<Vec<Vec<&'d Device>>, Problem> {
@@ -127,7 +137,8 @@ impl Runner {
         (context.emit)(Event::Started {
             cases: items.iter().map(|(.., placement)| placement.runs()).sum(),
         });
-        let threads = self.options.threads.get().min(items.len());
+        let threads =
+            if self.options.goal.times() { 1 } else { self.options.threads.get().min(items.len()) };
         let (schedule, items) = (&Schedule::new(batches, threads), &items);
         std::thread::scope(|scope| {
             for thread in 0..threads {
@@ -140,7 +151,8 @@ impl Runner {
                             (0..placement.runs())
                                 .for_each(|_| (context.emit)(Event::Abandoned(id.clone())));
                         } else {
-                            context.run(id, &suite.case(case), placement);
+                            let recorded = suite.replay.as_ref().map(|all| &all[case.position]);
+                            context.run(id, &suite.case(case), placement, recorded);
                         }
                     }
                 });

@@ -16,6 +16,8 @@ pub(crate) enum Stop {
     Failed(Box<Failure>),
     /// The worker is lost. Whoever knows what it was doing turns this into a failure.
     Worker(WorkerError),
+    /// A file other than the job, or a flag, has a mistake.
+    Invalid(Box<Problem>),
     /// The case is past a limit of the device.
     Skipped(String),
     /// The machine cannot do it.
@@ -23,6 +25,29 @@ pub(crate) enum Stop {
 }
 
 pub(crate) type Result<T, E = Stop> = std::result::Result<T, E>;
+
+impl Stop {
+    pub(crate) fn invalid(problem: Problem) -> Self {
+        Self::Invalid(Box::new(problem))
+    }
+
+    /// One line that says what happened.
+    pub(crate) fn summary(&self) -> String {
+        match self {
+            Self::Job(problems) => match problems.errors().first() {
+                Some(Error::Invalid(mistake)) => mistake.message.clone(),
+                Some(Error::Host(inner)) => {
+                    inner.downcast_ref().map_or(inner.to_string(), Self::summary)
+                }
+                _ => "a formula ran past its time limit".to_owned(),
+            },
+            Self::Failed(failure) => failure.message.clone(),
+            Self::Worker(error) => error.to_string(),
+            Self::Skipped(reason) => reason.clone(),
+            Self::Invalid(problem) | Self::Unavailable(problem) => problem.message.clone(),
+        }
+    }
+}
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {

@@ -31,10 +31,14 @@ pub(crate) struct Selected {
     pub position: usize,
 }
 
+/// Whether a word of a flag matches a case.
+type Matcher<'a> = &'a dyn Fn(&Suite, &Selected, &str) -> bool;
+
 impl Suite {
     /// Reads the jobs or packs at `paths`. One with a mistake is reported and left out.
     pub fn load(paths: &[PathBuf], options: &Options, emit: Emit<'_>) -> Self {
-        let (loaded, packs): (_, Vec<_>) = paths.par_iter().map(|path| packed::load(path, options)).unzip();
+        let (loaded, packs): (_, Vec<_>) =
+            paths.par_iter().map(|path| packed::load(path, options)).unzip();
         Self::of_packs(loaded, packs.into_iter().flatten().collect(), options, emit)
     }
 
@@ -43,13 +47,19 @@ impl Suite {
         Self::of_packs(loaded, Vec::new(), options, emit)
     }
 
-    pub(crate) fn of_packs(loaded: Vec<Result<Job, Vec<Problem>>>, packs: Vec<Arc<Pack>>, options: &Options, emit: Emit<'_>) -> Self {
+    pub(crate) fn of_packs(
+        loaded: Vec<Result<Job, Vec<Problem>>>,
+        packs: Vec<Arc<Pack>>,
+        options: &Options,
+        emit: Emit<'_>,
+    ) -> Self {
         let emit = &|event| emit(packed::renamed(&packs, event));
         let count = loaded.len();
         let valid = loaded.into_iter().filter_map(|job| {
             job.map_err(|problems| problems.into_iter().map(Event::Invalid).for_each(emit)).ok()
         });
-        let mut suite = Self { jobs: valid.collect(), cases: Vec::new(), packs: packs.clone(), replay: None };
+        let mut suite =
+            Self { jobs: valid.collect(), cases: Vec::new(), packs: packs.clone(), replay: None };
         let unmatched = if suite.jobs.len() == count && !options.is_partial {
             suite.unmatched_settings(&options.settings)
         } else {
@@ -75,8 +85,12 @@ impl Suite {
 
     /// A suite for each case.
     pub fn split(&self) -> impl Iterator<Item = (CaseId, Self)> {
-        self.ids()
-            .zip(self.cases.iter().map(|&case| Self { jobs: self.jobs.clone(), cases: vec![case], packs: self.packs.clone(), replay: self.replay.clone() }))
+        self.ids().zip(self.cases.iter().map(|&case| Self {
+            jobs: self.jobs.clone(),
+            cases: vec![case],
+            packs: self.packs.clone(),
+            replay: self.replay.clone(),
+        }))
     }
 
     pub(crate) fn case(&self, selected: &Selected) -> Case<'_> {
@@ -133,7 +147,7 @@ impl Suite {
         };
         let mut unmatched = Vec::new();
         let mut kept = vec![true; self.cases.len()];
-        let choices: [(_, _, &dyn Fn(&Self, &Selected, &str) -> bool, _); 3] = [
+        let choices: [(_, _, Matcher<'_>, _); 3] = [
             ("--filter", &options.filters, &in_id, true),
             ("--tag", &options.tags, &has_tag, true),
             ("--skip-tag", &options.skipped_tags, &has_tag, false),

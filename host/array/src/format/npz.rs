@@ -50,13 +50,14 @@ pub(super) fn read(file: File, wanted: Wanted<'_>) -> Result<Held> {
 
 pub(super) fn write(out: &mut dyn Output, saved: Saved<'_>) -> Result<()> {
     let failed = |error: ZipError| FormatError::from(std::io::Error::from(error));
-    let mut archive = ZipWriter::new(out);
+    // Dropped after an error, it would try to finish and print its own complaint.
+    let mut archive = std::mem::ManuallyDrop::new(ZipWriter::new(out));
     let options =
         SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     for (leaf, array) in saved.element.leaves().iter().zip(saved.leaves) {
         archive.start_file(format!("{}.npy", leaf.name_in(saved.name)), options).map_err(failed)?;
         let (element, shape) = (&Element::Numeric(leaf.scalar, 1), &leaf.shape_in(saved.shape));
-        npy::write(&mut archive, Saved { element, shape, leaves: &[array], ..saved })?;
+        npy::write(&mut *archive, Saved { element, shape, leaves: &[array], ..saved })?;
     }
-    archive.finish().map(drop).map_err(failed)
+    std::mem::ManuallyDrop::into_inner(archive).finish().map(drop).map_err(failed)
 }

@@ -23,6 +23,26 @@ pub fn is_builtin(name: &str) -> bool {
     SPECIAL.iter().any(|(special, _)| *special == name) || is_reduction(name) || Op::exists(name)
 }
 
+/// Help that names a function one letter away from `name`.
+pub fn nearest_function(name: &str) -> Option<String> {
+    let cuts = || {
+        name.char_indices()
+            .map(|(at, letter)| (&name[..at], &name[at..], &name[at + letter.len_utf8()..]))
+            .chain([(name, "", "")])
+            .take(24)
+    };
+    let with_letter = |letter| {
+        cuts().flat_map(move |(head, tail, rest)| {
+            [format!("{head}{letter}{tail}"), format!("{head}{letter}{rest}")]
+        })
+    };
+    let mut near = [name.to_lowercase()]
+        .into_iter()
+        .chain(cuts().map(|(head, _, rest)| format!("{head}{rest}")))
+        .chain(('a'..='z').flat_map(with_letter));
+    near.find(|near| is_builtin(near)).map(|near| format!("did you mean `{near}`?"))
+}
+
 fn is_reduction(name: &str) -> bool {
     Reduction::NAMED.iter().any(|(reduction, _)| *reduction == name)
 }
@@ -104,7 +124,8 @@ impl<'a> Compiler<'a> {
             let help = "a plugin's function stands alone: give its result a buffer of its own, and name that here";
             return Err(span
                 .error(format!("`{function}` is not a function of formulas"))
-                .help(help));
+                .help(help)
+                .help_if(nearest_function(function)));
         }
         let operands = operands.iter().map(|operand| self.node(operand)).collect::<Result<_>>()?;
         self.apply(function, operands, span)

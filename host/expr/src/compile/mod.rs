@@ -11,7 +11,7 @@ use kernjob_array::{Region, Scalar};
 
 pub use arrays::BufferPart;
 pub(crate) use arrays::Input;
-pub use calls::is_builtin;
+pub use calls::{is_builtin, nearest_function};
 pub use constants::constant;
 
 use crate::lanes::{Block, Form, Lanes, Machine, Node, apply};

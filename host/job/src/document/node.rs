@@ -71,7 +71,7 @@ impl Node {
             Data::List(items) => Ok(items),
             Data::Table(_) => Err(self
                 .expected("a list")
-                .help("a table in a list has double brackets, as in `[[steps]]`")),
+                .help("the header of a table in a list has double brackets: `[[…]]`")),
             _ => Err(self.expected("a list")),
         }
     }

@@ -68,6 +68,8 @@ table! {
         checks: Vec<Check>,
         /// Failures that are expected.
         xfail: Vec<ExpectedFailure>,
+        /// The values of params that `kernjob tune` searches, written like `[matrix]`.
+        tune: Matrix,
     }
 }
 

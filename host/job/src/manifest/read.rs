@@ -27,13 +27,13 @@ macro_rules! table {
 
         impl $crate::manifest::Read for $name {
             fn read(node: &$crate::document::Node, problems: &mut $crate::Problems) -> kernjob_expr::Result<Self> {
-                use $crate::manifest::read::{all, key_name};
+                use $crate::manifest::read::{all, key_name, unknown_key, with_example};
                 let mut table = Self { span: node.span, ..Self::default() };
                 let _: Vec<()> = all(node.table()?, problems, |(key, (place, node)), problems| {
                     $(if key == key_name(stringify!($key)) {
-                        return <$type>::read(node, problems).map(|value| table.$key = value);
+                        return <$type>::read(node, problems).map(|value| table.$key = value).map_err(|error| with_example(error, key, node));
                     })*
-                    Err(place.unknown("key", key, [$(key_name(stringify!($key))),*]))
+                    Err(unknown_key(key, *place, &[$(key_name(stringify!($key))),*]))
                 })?;
                 Ok(table)
             }
@@ -92,6 +92,26 @@ pub(crate) use {keywords, schema_like, table};
 /// A case or an extended file may give any part of a table.
 pub(crate) fn all_optional(schema: &mut schemars::Schema) {
     schema.remove("required");
+}
+
+pub(crate) fn unknown_key(key: &str, place: Span, known: &[&str]) -> Error {
+    let belongs_at_the_top =
+        ["description", "tags", "seed", "timeout", "extends", "format"].contains(&key);
+    let help = belongs_at_the_top
+        .then(|| format!("`{key}` belongs at the top of the file, above the first table"));
+    place.unknown("key", key, known).help_if(help)
+}
+
+/// Shows how `key` is written, where people often give it a value of another sort.
+pub(crate) fn with_example(error: Error, key: &str, node: &Node) -> Error {
+    let example = match (key, &node.data) {
+        ("tolerance", Data::Number(number)) => {
+            format!("`{{ abs = {number} }}` or `{{ rel = {number} }}`")
+        }
+        ("timeout", Data::Number(number)) => format!("\"{number}s\""),
+        _ => return error,
+    };
+    error.help(format!("write {example}"))
 }
 
 pub(crate) fn key_name(field: &str) -> &str {
@@ -195,7 +215,12 @@ impl<T: Read> Read for At<T> {
 impl<T: Read> Read for Named<T> {
     fn read(node: &Node, problems: &mut Problems) -> Result<Self> {
         all(node.table()?, problems, |(key, (place, node)), problems| {
-            Ok((key.clone(), At { value: T::read(node, problems)?, span: *place }))
+            let value = T::read(node, problems).map_err(|error| error.amend(|mistake| {
+                if mistake.span == node.span && mistake.message.starts_with("expected a table") {
+                    mistake.help = Some("each entry here is a table with a name of its own, as in `[programs.NAME]`".to_owned());
+                }
+            }));
+            Ok((key.clone(), At { value: value?, span: *place }))
         })
     }
 }

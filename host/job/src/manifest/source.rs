@@ -74,6 +74,12 @@ impl Read for Source {
     fn read(node: &Node, problems: &mut Problems) -> Result<Self> {
         let table = match node.data {
             Data::List(_) => return Elements::read(node, problems).map(Self::List),
+            Data::Text(ref text, _) if is_file_name(text) => {
+                return Err(node
+                    .span
+                    .error("a string here is a formula, not a file's name")
+                    .help(format!("write `{{ file = \"{text}\" }}`")));
+            }
             Data::Table(_) => SourceTable::read(node, problems)?,
             _ => return Expression::read(node, problems).map(Self::Expression),
         };
@@ -109,6 +115,12 @@ impl Read for Source {
         };
         only_keys(node, "this source", keys).map(|()| source)
     }
+}
+
+/// `x.bin` may well be the field of a struct.
+fn is_file_name(text: &str) -> bool {
+    let text = text.to_lowercase();
+    [".npy", ".npz", ".csv", ".safetensors", ".png"].iter().any(|ending| text.ends_with(ending))
 }
 
 fn decode_hex(digits: &At<String>) -> Result<At<Vec<u8>>> {
@@ -199,7 +211,7 @@ impl Elements {
             (Data::List(row), Some(len)) => {
                 return Err(node
                     .span
-                    .error(format!("this row has {} items, but the first has {len}", row.len())));
+                    .error(format!("this row has length {}, but the first has {len}", row.len())));
             }
             (Data::Table(_), _) => {
                 return Err(node

@@ -50,6 +50,10 @@ pub struct Launch {
     pub local: Option<Expression>,
     /// The first work-item's id.
     pub offset: Option<Expression>,
+    /// How many bytes one launch moves.
+    pub bytes: Option<Expression>,
+    /// How many floating-point operations it does.
+    pub flops: Option<Expression>,
 }
 
 /// Steps that repeat.
@@ -101,6 +105,10 @@ table! {
         local: Option<Expression>,
         /// The id of the first work-item.
         offset: Option<Expression>,
+        /// How many bytes one launch moves, for `kernjob bench` to show GB/s.
+        bytes: Option<Expression>,
+        /// How many floating-point operations one launch does, for GFLOP/s.
+        flops: Option<Expression>,
         /// A loop variable with its values: a list or "range(100)". Several nest, in order.
         r#for: Option<Named<Expression>>,
         /// Ends the loop after a round in which this holds. Running out of rounds fails the case.
@@ -132,6 +140,8 @@ impl Read for Step {
             global,
             local,
             offset,
+            bytes,
+            flops,
             r#for,
             until,
             steps,
@@ -142,7 +152,15 @@ impl Read for Step {
         } = StepTable::read(node, problems)?;
         let launch = kernel.map(|kernel| {
             let global = required(global, "a launch", "global", kernel.span)?;
-            Ok(Action::Launch(Box::new(Launch { kernel, args, global, local, offset })))
+            Ok(Action::Launch(Box::new(Launch {
+                kernel,
+                args,
+                global,
+                local,
+                offset,
+                bytes,
+                flops,
+            })))
         });
         let repeat = r#for.map(|variables| {
             let variables = required(
@@ -177,7 +195,9 @@ impl Read for Step {
             ],
         )??;
         let (what, keys): (_, &[&str]) = match action {
-            Action::Launch(_) => ("a launch", &["kernel", "args", "global", "local", "offset"]),
+            Action::Launch(_) => {
+                ("a launch", &["kernel", "args", "global", "local", "offset", "bytes", "flops"])
+            }
             Action::Loop(_) => ("a loop", &["for", "until", "steps"]),
             Action::Set(..) => ("`set`", &["set", "value"]),
             Action::Swap(_) => ("`swap`", &["swap"]),

@@ -134,8 +134,11 @@ impl Scope for Frame<'_> {
     }
 
     fn names(&self) -> Vec<String> {
-        let variables =
-            self.variables.iter().map(|(name, _)| *name).filter(|name| *name != Self::PREVIOUS);
+        let variables = self
+            .variables
+            .iter()
+            .map(|(name, _)| *name)
+            .filter(|name| !matches!(*name, Self::PREVIOUS | "kernel" | "device" | "platform"));
         variables.map(str::to_owned).chain(self.names.names()).collect()
     }
 

@@ -7,6 +7,7 @@ mod device;
 mod frame;
 mod names;
 mod program;
+mod shared;
 mod steps;
 mod types;
 
@@ -21,6 +22,7 @@ pub use device::DeviceValues;
 pub use frame::{Frame, Results};
 pub use names::{Host, Names};
 pub use program::{Code, Program, SourceFile};
+pub use shared::Shared;
 
 use crate::manifest::read::{all, required};
 use crate::manifest::{ExpectedFailure, FailureKind, Step};
@@ -58,6 +60,7 @@ impl<'a> Plan<'a> {
         device::validate(&names, &mut problems);
         steps::validate(&manifest.steps, &names, &mut problems);
         problems.keep(case.snapshots());
+        problems.keep(crate::Space::new(&names, &[]));
         let programs = program::resolve_all(&names, &mut problems);
         let checks = all(&manifest.checks, &mut problems, |check, problems| {
             Check::new(check, &names, problems)

@@ -10,7 +10,7 @@ use kernjob_array::{Array, Element};
 use kernjob_expr::{ArrayRef, Binding, Error, Result, Scope, Span, Value, evaluate};
 use kernjob_plugin::{Loader, Log};
 
-use super::{Buffer, DeviceValues, Frame};
+use super::{Buffer, DeviceValues, Frame, Shared};
 use crate::manifest::{Named, Text};
 use crate::source::FileMemo;
 use crate::{Case, Problems, Recipe, Target};
@@ -27,6 +27,8 @@ pub struct Host<'a> {
     pub log: Log,
     /// The most bytes that a case's arrays may take.
     pub max_bytes: usize,
+    /// For a candidate of a search, what it has in common with the others.
+    pub shared: Option<&'a Shared<'a>>,
 }
 
 /// A definition that may mention others, and must not come back to itself.
@@ -42,6 +44,9 @@ fn definitions<T, U>(named: &Named<U>) -> Vec<Definition<T>> {
         .collect()
 }
 
+/// How initial contents are made, and then those contents.
+type Initial = (Recipe, OnceLock<Result<Arc<Array>>>);
+
 /// The scope of everything outside steps and checks.
 pub struct Names<'a> {
     /// The case.
@@ -51,13 +56,13 @@ pub struct Names<'a> {
     lets: Vec<Definition<Value>>,
     types: Vec<Definition<Element>>,
     buffers: Vec<Definition<Buffer>>,
-    /// For each leaf of each buffer, how its initial contents are made, and then those contents.
-    initials: Vec<Definition<Vec<(Recipe, OnceLock<Result<Arc<Array>>>)>>>,
+    /// For each leaf of each buffer.
+    initials: Vec<Definition<Vec<Initial>>>,
     chain: AtomicUsize,
     timeout: OnceLock<Duration>,
     /// The bytes of the initial contents made so far.
     made: AtomicUsize,
-    pub(crate) loaded_files: FileMemo,
+    pub(crate) loaded_files: Arc<FileMemo>,
     inputs: Mutex<IndexSet<PathBuf>>,
 }
 
@@ -80,7 +85,10 @@ impl<'a> Names<'a> {
             chain: AtomicUsize::new(0),
             timeout: OnceLock::new(),
             made: AtomicUsize::new(0),
-            loaded_files: FileMemo::default(),
+            loaded_files: host
+                .and_then(|host| host.shared)
+                .map(|shared| shared.names.loaded_files.clone())
+                .unwrap_or_default(),
             inputs: Mutex::default(),
         }
     }
@@ -175,8 +183,13 @@ impl<'a> Names<'a> {
         )
     }
 
-    fn initial(&self, index: usize) -> Result<&Vec<(Recipe, OnceLock<Result<Arc<Array>>>)>> {
+    fn initial(&self, index: usize) -> Result<&Vec<Initial>> {
         let buffer = self.buffer(index)?;
+        if let Some(shared) =
+            self.host.and_then(|host| host.shared).filter(|shared| shared.has(&buffer.name))
+        {
+            return shared.names.initial(index);
+        }
         self.resolve(&self.initials, &self.case.manifest().buffers, index, |_, _, declared| {
             let recipes = declared.init.iter().map(|init| {
                 Recipe::for_each_leaf(init, &Target::of_buffer(buffer), &Frame::new(self))

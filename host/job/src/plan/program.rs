@@ -111,9 +111,8 @@ impl Program {
             is_library: false,
         };
         declared.options.0.iter().try_for_each(|options| program.add_options(options, names))?;
-        if !matches!(program.code, Code::Source(_))
-            && !(declared.defines.is_empty() && declared.include.0.is_empty())
-        {
+        let preprocesses = !declared.defines.is_empty() || !declared.include.0.is_empty();
+        if preprocesses && !matches!(program.code, Code::Source(_)) {
             return Err(span
                 .error("`defines` and `include` have no effect on compiled code")
                 .help("remove them, or use `source`"));

@@ -64,6 +64,18 @@ fn validate_action(step: &Step, frame: &Frame<'_>, depth: usize, problems: &mut 
     match &step.action {
         Action::Launch(launch) => {
             problems.tried(launch.range(frame, None));
+            for amount in launch.bytes.iter().chain(&launch.flops) {
+                if frame.varies([&amount.0]) {
+                    problems.push(
+                        amount
+                            .span
+                            .error("this must be the same for every launch of the step")
+                            .help("give the average"),
+                    );
+                }
+                problems
+                    .tried(evaluate(amount, frame).and_then(|value| value.numeric(amount.span)));
+            }
             for argument in launch.args.given() {
                 problems.tried(validate_argument(argument, frame));
             }
@@ -144,7 +156,10 @@ impl Step {
         devices
             .get_index_of(&name)
             .map(Some)
-            .ok_or_else(|| device.span.unknown("device", &name, devices.keys()))
+            .ok_or_else(|| {
+            let help = format!("a step names a table of the job, such as `[devices.{name}]`; `--device` chooses the hardware");
+            device.span.error(format!("unknown device `{name}`")).help(help).help_if(kernjob_expr::suggest(&name, devices.keys()))
+        })
     }
 }
 
@@ -168,7 +183,7 @@ impl Launch {
         let like_global = |sizes: &Expression| match sizes.sizes(scope)? {
             values if values.len() == global.len() => Ok(values),
             values => Err(sizes.span.error(format!(
-                "this has {} axes, but `global` has {}",
+                "the number of axes is {} here, but {} in `global`",
                 values.len(),
                 global.len()
             ))),

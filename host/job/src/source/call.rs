@@ -130,10 +130,10 @@ impl PluginCall {
             let error = span
                 .error(format!("unknown function `{name}`"))
                 .help("`kernjob plugin show` lists a plugin's functions");
-            error.help_if(kernjob_expr::suggest(
-                short,
-                functions.iter().map(|function| &function.name),
-            ))
+            error.help_if(kernjob_expr::nearest_function(name)).help_if(
+                kernjob_expr::suggest(short, functions.iter().map(|function| &function.name))
+                    .filter(|help| help.starts_with("did") || name.contains('.')),
+            )
         })?;
         let usage = || format!("it is called as `{}`", usage(&functions[function]));
         let arguments = arguments(&functions[function], given, span, frame);

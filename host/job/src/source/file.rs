@@ -1,11 +1,12 @@
 //! Arrays from files.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use kernjob_array::format::{Format, Wanted};
 use kernjob_array::{Array, Conversion, Element};
-use kernjob_expr::Result;
+use kernjob_expr::{Result, Span};
 
 use super::{Known, Target};
 use crate::Frame;
@@ -21,9 +22,9 @@ pub(super) struct Contents {
 
 /// The last file that each source read. Telling the shape, planning and running all ask for it.
 #[derive(Default)]
-pub(crate) struct FileMemo(
-    Mutex<std::collections::HashMap<kernjob_expr::Span, ((PathBuf, Option<String>), Contents)>>,
-);
+pub(crate) struct FileMemo(Mutex<HashMap<Span, (PathAndKey, Contents)>>);
+
+type PathAndKey = (PathBuf, Option<String>);
 
 /// The leaves of the whole target, or of its slice.
 pub(super) fn read(

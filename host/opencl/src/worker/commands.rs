@@ -18,13 +18,16 @@ use super::locks::{self, Lock};
 use super::objects::{Kind, Object, Objects, Status};
 use super::programs;
 use super::timing::Stopwatch;
+use crate::DeviceInfo;
 use crate::protocol::{Argument, Corner, Id, LockOutcome, NdRange, Piece, Reply, Request};
 use crate::ring::Ring;
 
-/// NVIDIA's driver hangs on fills of 2 GiB.
+/// NVIDIA's driver fails on a fill that is large, or that starts far into a buffer.
 const FILL_BYTES: usize = 256 << 20;
 /// Larger writes are waited for, so that their sources do not pile up.
 const QUEUED_WRITE_BYTES: usize = 32 << 10;
+/// A buffer that holds at least one huge page.
+const LARGE_BYTES: usize = 4 << 20;
 const MOST_UNFINISHED: usize = 2048;
 
 /// Calls `clEnqueue…` without asking for an event, as opencl3 and cl3 always do: an event can
@@ -50,6 +53,7 @@ pub(super) struct Session {
     stopwatch: Option<Stopwatch>,
     objects: Objects,
     ring: Option<Ring>,
+    is_in_host_memory: bool,
     lock_key: String,
     lock: Option<Lock>,
     /// The sources of writes that the queue may not have reached yet.
@@ -70,9 +74,9 @@ fn new_queue(context: &Context, properties: u64) -> Status<cl_command_queue> {
 }
 
 impl Session {
-    pub(super) fn open(device: Device, lock_key: &str, ring: Option<Ring>) -> Status<Self> {
+    pub(super) fn open(device: Device, info: &DeviceInfo, ring: Option<Ring>) -> Status<Self> {
         let context = Context::from_device(&device).map_err(|error| error.0)?;
-        let (queue, lock_key) = (new_queue(&context, 0)?, lock_key.to_owned());
+        let (queue, lock_key) = (new_queue(&context, 0)?, info.lock_key.clone());
         let (objects, in_flight) = (Objects::default(), Vec::new());
         Ok(Self {
             context,
@@ -81,6 +85,7 @@ impl Session {
             stopwatch: None,
             objects,
             ring,
+            is_in_host_memory: info.compiles_at_launch() && info.kind() == "cpu",
             lock_key,
             lock: None,
             in_flight,
@@ -103,6 +108,9 @@ impl Session {
                 return Ok(Reply::Bytes(
                     programs::binary(self.objects.handle(id, Kind::Program)?).into(),
                 ));
+            }
+            Request::Allocate { id, size } if self.is_in_host_memory && size >= LARGE_BYTES => {
+                self.keep(id, Object::in_huge_pages(context, self.queue, size)?);
             }
             Request::Allocate { id, size } => self.keep(id, Object::buffer(context, size)?),
             Request::View { id, root, offset, size, flags } => {
@@ -149,21 +157,7 @@ impl Session {
                 let bytes: *mut [u8] = self.ring.as_mut().ok_or(CL_INVALID_VALUE)?.slot(slot, len);
                 self.read(buffer, offset, bytes)?;
             }
-            Request::Fill { buffer, offset, len, byte } => {
-                let (buffer, pattern) = (self.objects.buffer(buffer)?, (&raw const byte).cast());
-                for start in (0..len).step_by(FILL_BYTES) {
-                    enqueue!(
-                        self,
-                        clEnqueueFillBuffer(
-                            buffer,
-                            pattern,
-                            1,
-                            offset + start,
-                            FILL_BYTES.min(len - start)
-                        )
-                    )?;
-                }
-            }
+            Request::Fill { buffer, offset, len, byte } => self.fill(buffer, offset, len, byte)?,
             Request::Copy { from, to, extent } => {
                 self.copy(from, to, extent).and_then(|()| self.keep_queue_short())?
             }
@@ -247,6 +241,24 @@ impl Session {
                 bytes.cast()
             )
         )
+    }
+
+    /// Fills the first piece, and copies that to the others.
+    fn fill(&self, buffer: Id, offset: usize, len: usize, byte: u8) -> Status<()> {
+        let (buffer, pattern) = (self.objects.buffer(buffer)?, (&raw const byte).cast());
+        enqueue!(self, clEnqueueFillBuffer(buffer, pattern, 1, offset, FILL_BYTES.min(len)))?;
+        (FILL_BYTES..len).step_by(FILL_BYTES).try_for_each(|start| {
+            enqueue!(
+                self,
+                clEnqueueCopyBuffer(
+                    buffer,
+                    buffer,
+                    offset,
+                    offset + start,
+                    FILL_BYTES.min(len - start)
+                )
+            )
+        })
     }
 
     fn copy(&self, from: Corner, to: Corner, extent: [usize; 3]) -> Status<()> {

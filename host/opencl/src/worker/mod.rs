@@ -22,6 +22,9 @@ use commands::Session;
 
 /// Answers requests on standard input and output, and ends the process when the coordinator goes.
 pub fn serve() -> ! {
+    // Started through `/proc/self/exe`, it would be listed as `exe`.
+    // SAFETY: the name is a C string, which the call copies.
+    unsafe { libc::prctl(libc::PR_SET_NAME, c"kernjob".as_ptr()) };
     if let Err(error) = answer() {
         eprintln!("kernjob worker: {error}");
     }
@@ -50,7 +53,7 @@ fn answer() -> io::Result<()> {
         output.write_all(&outbox)
     };
     let (listing, devices) = listing::list();
-    let lock_keys: Vec<_> = listing.devices.iter().map(|info| info.lock_key.clone()).collect();
+    let infos = listing.devices.clone();
     send(&Reply::Listing(listing))?;
     // Some compilers search the current folder for headers, unseen by the cache.
     LazyLock::force(&locks::FOLDER);
@@ -62,10 +65,10 @@ fn answer() -> io::Result<()> {
         return Err(io::ErrorKind::InvalidData.into());
     };
     let ring = ring.as_deref().map(Ring::open).transpose()?;
-    let (&handle, lock_key) =
-        devices.get(device).zip(lock_keys.get(device)).ok_or(io::ErrorKind::InvalidData)?;
+    let (&handle, info) =
+        devices.get(device).zip(infos.get(device)).ok_or(io::ErrorKind::InvalidData)?;
     // Freeing anything after a fault could hang or crash.
-    let fault = match Session::open(handle, lock_key, ring).map(ManuallyDrop::new) {
+    let fault = match Session::open(handle, info, ring).map(ManuallyDrop::new) {
         Err(code) => Fault { during: Activity::Opening, code },
         Ok(mut session) => loop {
             let request: Request = protocol::decode(&mut input, &mut scratch)?;

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
+use cl3::command_queue::{enqueue_map_buffer, enqueue_unmap_mem_object};
 use cl3::memory::*;
-use cl3::types::{cl_buffer_region, cl_context, cl_image_desc};
+use cl3::types::{CL_BLOCKING, cl_buffer_region, cl_command_queue, cl_context, cl_image_desc};
 use opencl3::error_codes::CL_INVALID_VALUE;
 
 use crate::ImageFormat;
@@ -51,6 +52,41 @@ impl Object {
         // SAFETY: no host pointer is passed.
         let handle = unsafe { create_buffer(context, CL_MEM_READ_WRITE, size, null_mut()) }?;
         Ok(Self { kind: Kind::Buffer, handle })
+    }
+
+    /// A buffer of PoCL's, which is plain memory: huge pages are far quicker to first touch.
+    pub(super) fn in_huge_pages(
+        context: cl_context,
+        queue: cl_command_queue,
+        size: usize,
+    ) -> Status<Self> {
+        // PoCL aborts where it cannot allocate.
+        memmap2::MmapMut::map_anon(size)
+            .map_err(|_| opencl3::error_codes::CL_OUT_OF_HOST_MEMORY)?;
+        let (buffer, mut start) = (Self::buffer(context, size)?, null_mut());
+        // SAFETY: the whole buffer is mapped and unmapped again, and the advice, on whole pages
+        // inside it, changes no contents.
+        unsafe {
+            let mapped = enqueue_map_buffer(
+                queue,
+                buffer.handle,
+                CL_BLOCKING,
+                CL_MAP_WRITE_INVALIDATE_REGION,
+                0,
+                size,
+                &mut start,
+                0,
+                null(),
+            )?;
+            let _mapped = Self { kind: Kind::Event, handle: mapped };
+            let to_page = start.align_offset(rustix::param::page_size());
+            libc::madvise(start.add(to_page), size - to_page, libc::MADV_HUGEPAGE);
+            let _unmapped = Self {
+                kind: Kind::Event,
+                handle: enqueue_unmap_mem_object(queue, buffer.handle, start, 0, null())?,
+            };
+        }
+        Ok(buffer)
     }
 
     pub(super) fn view(&self, origin: usize, size: usize, flags: Flags) -> Status<Self> {

@@ -172,7 +172,9 @@ fn kernels(program: &Object, device: *mut c_void) -> Status<Vec<Kernel>> {
             local_mem_size: integer(&group(CL_KERNEL_LOCAL_MEM_SIZE)) as usize,
         })
     };
-    names.split(';').filter(|name| !name.is_empty()).map(describe).collect()
+    // PoCL leaves the list of an empty program unset.
+    let count = integer(&get_program_data(program.handle, CL_PROGRAM_NUM_KERNELS)?) as usize;
+    names.split(';').take(count).filter(|name| !name.is_empty()).map(describe).collect()
 }
 
 fn parameter(kernel: &Object, index: u32) -> Option<Parameter> {

@@ -1,6 +1,7 @@
 //! One static page, with its styles, script and pictures inside it.
 
 mod matrix;
+mod timing;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -15,11 +16,12 @@ use matrix::Matrix;
 const MOST_CARDS: usize = 500;
 
 /// Those that end in `.html` escape every value.
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 7] = [
     ("page.html", include_str!("page.html")),
     ("matrix.html", include_str!("matrix.html")),
     ("card.html", include_str!("card.html")),
     ("picture.html", include_str!("picture.html")),
+    ("timing.html", include_str!("timing.html")),
     ("page.css", include_str!("page.css")),
     ("page.js", include_str!("page.js")),
 ];
@@ -48,6 +50,7 @@ fn render(report: &Report, out: &mut dyn Write) -> Result<(), Error> {
     let (failed, more_failed) = cards(report, |case| case.status == Status::Failed);
     let (noted, more_noted) =
         cards(report, |case| case.status != Status::Failed && has_notes(case));
+    environment.add_global("plots", timing::plots(failed.iter().chain(&noted).copied()));
     let counts: BTreeMap<_, _> = [Status::Failed, Status::Xfailed, Status::Skipped, Status::Passed]
         .map(|status| (status, report.count(status)))
         .into();
@@ -75,6 +78,8 @@ fn has_notes(case: &Case) -> bool {
     !(case.failures.is_empty()
         && case.output.is_empty()
         && case.figures.is_empty()
+        && case.timings.is_empty()
+        && case.tuning.is_none()
         && case.warnings.is_empty()
         && case.saved.is_empty())
 }

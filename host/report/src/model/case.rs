@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use kernjob_runner::{self as runner, CaseId, CaseReport, FailureKind, Track};
+use kernjob_runner::{self as runner, CaseId, CaseReport, FailureKind, StepTiming, Track, Tuning};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,11 @@ pub(crate) struct Case {
     pub unchecked: bool,
     pub warnings: Vec<Problem>,
     pub figures: Vec<Figure>,
+    /// What `bench` measured, for each launch step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timings: Vec<StepTiming>,
+    #[serde(flatten)]
+    pub tuning: Option<Tuning>,
     /// What its kernels and plugins printed.
     pub output: String,
     /// The files that it saved.
@@ -152,6 +157,8 @@ impl From<&CaseReport> for Case {
             unchecked: case.unchecked,
             warnings: case.warnings.iter().map(Problem::from).collect(),
             figures: case.figures.iter().map(figure).collect(),
+            timings: case.timings.clone(),
+            tuning: case.tuning.clone(),
             output: case.output.clone(),
             saved: texts(&case.saved),
             rerun: case.rerun.clone(),
@@ -197,6 +204,8 @@ impl Case {
             unchecked: self.unchecked,
             warnings: self.warnings.iter().map(Problem::restore).collect(),
             figures: self.figures.iter().map(figure).collect(),
+            timings: self.timings.clone(),
+            tuning: self.tuning.clone(),
             output: self.output.clone(),
             saved: self.saved.iter().map(PathBuf::from).collect(),
             rerun: self.rerun.clone(),

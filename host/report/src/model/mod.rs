@@ -4,6 +4,7 @@
 mod case;
 mod place;
 mod real;
+mod search;
 
 use kernjob_runner::Goal;
 use schemars::JsonSchema;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use case::{Case, Failure, Status, duration, unix_seconds};
 pub(crate) use place::{Place, Problem};
 pub(crate) use real::Real;
+pub(crate) use search::Search;
 
 use crate::Exit;
 
@@ -44,6 +46,8 @@ pub struct Report {
     pub(crate) omitted: Omitted,
     /// Each case on each device, in the order of the suite.
     pub(crate) cases: Vec<Case>,
+    #[serde(flatten)]
+    pub(crate) search: Option<Search>,
     /// What kept cases from running.
     pub(crate) errors: Vec<Error>,
     /// What deserves a look but changes no verdict.

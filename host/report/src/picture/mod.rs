@@ -143,7 +143,7 @@ impl Grid {
 }
 
 /// The least and greatest of the finite `values`.
-fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+pub(crate) fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
     let finite = values.filter(|value| value.is_finite());
     let (low, high) = finite.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
         (low.min(value), high.max(value))
@@ -152,7 +152,7 @@ fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
 }
 
 /// How far `value` lies from `low` towards `high`. Halves, since the whole distance may overflow.
-fn fraction(value: f64, (low, high): (f64, f64)) -> Option<f64> {
+pub(crate) fn fraction(value: f64, (low, high): (f64, f64)) -> Option<f64> {
     Some((value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0))
         .filter(|fraction| fraction.is_finite())
 }

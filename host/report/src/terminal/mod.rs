@@ -3,6 +3,7 @@
 mod explain;
 mod progress;
 mod snippets;
+pub(crate) mod timing;
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::Write;
@@ -87,11 +88,17 @@ impl Terminal {
         }
     }
 
+    /// Makes the summary give `time`, for a run that happened elsewhere.
+    pub fn took(&mut self, time: Duration) {
+        self.started = Instant::now().checked_sub(time).unwrap_or(self.started);
+    }
+
     /// Shows `event`.
     pub fn record(&mut self, event: &Event) {
         self.progress.iter_mut().for_each(|progress| progress.record(event));
         match event {
             Event::Finished(case) => self.case(case),
+            Event::Saved(_, files) => self.print(false, &self.saved(files)),
             Event::Explained(id, explanation) => {
                 self.print(
                     false,
@@ -146,6 +153,12 @@ impl Terminal {
         let is_routine = case.status == Status::Passed
             && (*quiet || matches!(goal, Goal::Check | Goal::Describe | Goal::Explain));
         let mut text = if is_routine { String::new() } else { self.headline(case) };
+        if !is_routine {
+            text += &printable(&timing::steps(&case.timings));
+            text.extend(
+                case.tuning.iter().map(|tuning| printable(&timing::tuning(tuning, *verbose))),
+            );
+        }
         if case.status == Status::Failed {
             text.extend(case.failures.iter().map(snippets::failure));
             self.failed.extend((self.failed.len() < RECALLED).then(|| label(&case.id)));
@@ -159,12 +172,7 @@ impl Terminal {
                 ))
             }));
         }
-        text.extend(
-            case.saved
-                .iter()
-                .filter(|_| !quiet)
-                .map(|file| format!("      saved {}\n", file.display())),
-        );
+        text += &self.saved(&case.saved);
         text.extend(
             case.rerun
                 .iter()
@@ -176,6 +184,11 @@ impl Terminal {
                 self.print(true, &snippets::problem(Level::WARNING, warning));
             }
         }
+    }
+
+    fn saved(&self, files: &[std::path::PathBuf]) -> String {
+        let shown = files.iter().filter(|_| !self.options.quiet);
+        shown.map(|file| format!("      saved {}\n", file.display())).collect()
     }
 
     fn headline(&self, case: &CaseReport) -> String {
@@ -240,7 +253,8 @@ impl Terminal {
             Goal::List | Goal::Check => "valid",
             Goal::Explain => "explained",
             Goal::Describe | Goal::Build(_) => "built",
-            Goal::Test | Goal::Run(_) => "passed",
+            Goal::Test | Goal::Run(_) | Goal::Bench(_) => "passed",
+            Goal::Tune(_) => "tuned",
         };
         let errors = summary.invalid + summary.unavailable;
         let counts = [

@@ -54,7 +54,13 @@ impl Progress {
                         (round as f64 / rounds as f64 * STEPS as f64) as u64,
                     ),
                     Stage::Checking => ("checking".to_owned(), STEPS * 9 / 10),
-                    Stage::Saving => ("saving".to_owned(), STEPS),
+                    Stage::Timing => ("timing".to_owned(), STEPS / 2),
+                    Stage::Tuning(tried, of) => (
+                        format!("{tried} of {of} candidates"),
+                        (tried as f64 / of as f64 * STEPS as f64) as u64,
+                    ),
+                    Stage::Saving(0) => ("saving".to_owned(), STEPS),
+                    Stage::Saving(bytes) => (format!("saving, {} MiB", bytes >> 20), STEPS),
                 };
                 self.running.insert(id.index, (format!("{}: {doing}", super::label(id)), steps));
             }

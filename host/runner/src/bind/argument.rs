@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use kernjob_array::{Element, Scalar};
-use kernjob_expr::{Error, Expr, Operand, Result, Scope, Span, Value, operand};
+use kernjob_expr::{Error, Expr, Operand, Result, Scope, Span, Value, operand, suggest};
 use kernjob_job::manifest::{Argument, BufferArgument, Source};
 use kernjob_job::{Buffer, Frame, Recipe, Target};
 use kernjob_opencl::protocol::{Access, Sampler, Space};
@@ -39,23 +39,11 @@ impl<'a> Slot<'a> {
     }
 
     fn misfit(&self, given: impl std::fmt::Display, span: Span) -> Error {
-        let help = match &self.parameter.takes {
-            Takes::Pointer(Space::Local, _) => {
-                Some("give its size: `{ local = \"256 * sizeof(float)\" }`")
-            }
-            Takes::Sampler => Some(
-                "write `{ sampler = { normalized = false, addressing = \"clamp\", filter = \"nearest\" } }`",
-            ),
-            Takes::Image(..) => Some(
-                "make the buffer an image with `image = { order = \"rgba\", channel = \"float\" }`",
-            ),
-            _ => None,
-        };
         let error = span.error(format!(
             "`{}` takes `{}`, but is given {given}",
             self.found.kernel.name, self.parameter.declared
         ));
-        error.help_if(help.map(str::to_owned))
+        error.help_if(self.parameter.how_to_give())
     }
 
     pub(super) fn bind(
@@ -71,6 +59,14 @@ impl<'a> Slot<'a> {
         };
         match argument {
             Argument::Expression(expr) => self.expression(expr, None, frame, kernels),
+            Argument::Fields(Source::Fields(fields))
+                if !matches!(takes, Takes::Value(_) | Takes::Unknown) =>
+            {
+                let key = fields.value.keys().next().map_or("", String::as_str);
+                let nearest = suggest(key, ["buffer", "local", "null", "sampler"])
+                    .filter(|help| help.starts_with("did"));
+                Err(self.misfit("a table of fields", span).help_if(nearest))
+            }
             Argument::Fields(fields) => self.fields(fields, None, frame, kernels),
             Argument::Typed(name, value) => {
                 let element = Some(frame.names.element(name, frame)?);

@@ -173,14 +173,15 @@ fn pair_up<'a>(
         }
         return Err(Error::Deferred);
     }
-    let given = |Parameter { name, declared, .. }: &Parameter| match named.get(name) {
+    let given = |parameter @ Parameter { name, declared, .. }: &Parameter| match named.get(name) {
         Some(argument) => Ok(Given::Written(&argument.value)),
         None if frame.defines(name) => {
             Ok(Given::Implied(Expr::new(Kind::Name(name.clone()), span)))
         }
         None => Err(span
             .error(format!("nothing is given for the parameter `{declared}`"))
-            .help(format!("add `{name}` to `args`, or define a buffer or value of that name"))),
+            .help(format!("add `{name}` to `args`, or define a buffer or value of that name"))
+            .help_if(parameter.how_to_give())),
     };
     Ok(parameters.iter().map(|parameter| problems.keep(given(parameter))).collect())
 }

@@ -108,13 +108,44 @@ impl Parameter {
         };
         let declared = match (&takes, bare.strip_suffix('*')) {
             (Takes::Pointer(space, _), Some(pointee)) => {
-                format!("{} {} *{name}", format!("{space:?}").to_lowercase(), pointee.trim())
+                format!(
+                    "{}{} {} *{name}",
+                    format!("{space:?}").to_lowercase(),
+                    if *is_const && *space != Space::Constant { " const" } else { "" },
+                    pointee.trim()
+                )
             }
             _ => format!("{bare} {name}"),
         };
         let declared =
             declared.replace(&format!("#{position}"), &format!("(parameter {})", position + 1));
         Self { name, declared, takes, is_const: *is_const }
+    }
+
+    /// How a job gives it, where a buffer or a number will not do.
+    pub(super) fn how_to_give(&self) -> Option<String> {
+        Some(match &self.takes {
+            Takes::Pointer(Space::Local, pointee) => {
+                let each = if let Type::Numeric(element) = pointee {
+                    format!("sizeof({element})")
+                } else {
+                    "4".to_owned()
+                };
+                format!(
+                    "give its size in bytes in `args`: `{} = {{ local = \"256 * {each}\" }}`",
+                    self.name
+                )
+            }
+            Takes::Sampler => format!(
+                "write in `args`: `{} = {{ sampler = {{ addressing = \"clamp\", filter = \"nearest\" }} }}`",
+                self.name
+            ),
+            Takes::Image(..) => {
+                "it takes a buffer with `image = { order = \"rgba\", channel = \"float\" }`"
+                    .to_owned()
+            }
+            _ => return None,
+        })
     }
 
     /// Whether the kernel promises not to write what it is handed.

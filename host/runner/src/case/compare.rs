@@ -1,5 +1,7 @@
 //! `--compare`: one case on several devices, with their results held against the first's.
 
+use std::cell::OnceCell;
+
 use kernjob_job::Case;
 
 use super::{Context, Prepared, Timeline, Trial};
@@ -16,11 +18,11 @@ pub(super) fn run(context: &Context<'_>, id: &CaseId, case: &Case<'_>, targets: 
         |position| Timeline::new(CaseId { index: id.index + position, ..id.clone() }, context);
     let (hosts, timelines): (Vec<_>, Vec<_>) =
         (0..targets.len()).map(|position| (context.host(), timeline(position))).unzip();
-    let mut trials: Vec<_> = hosts
-        .iter()
-        .zip(&timelines)
-        .map(|(host, timeline)| Trial::new(context, case, host, timeline))
-        .collect();
+    let tuned: Vec<_> = targets.iter().map(|_| OnceCell::new()).collect();
+    let trial = |position: usize| {
+        Trial::new(context, case, &tuned[position], &hosts[position], &timelines[position])
+    };
+    let mut trials: Vec<_> = (0..targets.len()).map(trial).collect();
     let mut outcomes = Vec::new();
     for (trial, candidates) in trials.iter_mut().zip(targets) {
         outcomes.push(trial.run(candidates));

@@ -9,22 +9,26 @@ mod testing;
 mod timeline;
 mod verdict;
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use kernjob_job::{Case, Host, Plan};
 use kernjob_plugin::{Loader, Log};
+use kernjob_record::CaseRecord;
 
 use crate::budget::Budget;
 use crate::execute::Observation;
 use crate::judge::Findings;
-use crate::outputs::Saved;
+use crate::outputs::{Outputs, Saved, as_tuned_in};
 use crate::stop::Result;
+use crate::timing::tuned_case;
 use crate::{CaseId, Device, Emit, Event, Goal, Options};
 pub(crate) use placement::Placement;
 pub(crate) use prepared::Prepared;
-use timeline::Timeline;
+pub(crate) use rig::Rig;
+pub(crate) use timeline::Timeline;
 
 /// What all the cases of a run share.
 pub(crate) struct Context<'a> {
@@ -32,6 +36,8 @@ pub(crate) struct Context<'a> {
     pub plugins: &'a dyn Loader,
     pub budget: &'a Budget,
     pub emit: Emit<'a>,
+    /// Present where the goal is to run.
+    pub outputs: Option<&'a Outputs<'a>>,
     /// The snapshots for which this run has written a pending file.
     pub proposed: Mutex<HashSet<PathBuf>>,
 }
@@ -40,6 +46,8 @@ pub(crate) struct Context<'a> {
 struct Trial<'a> {
     context: &'a Context<'a>,
     case: &'a Case<'a>,
+    /// The case with the tuned values for its device, once that is chosen.
+    tuned: &'a OnceCell<Case<'a>>,
     host: &'a Host<'a>,
     timeline: &'a Timeline<'a>,
     /// In the order of `[devices]`.
@@ -49,11 +57,18 @@ struct Trial<'a> {
     observation: Option<Observation>,
     findings: Findings,
     saved: Saved,
+    /// The run that it replays.
+    recorded: Option<&'a CaseRecord>,
 }
 
 impl Context<'_> {
     pub(crate) fn host(&self) -> Host<'_> {
-        Host { plugins: self.plugins, log: Log::default(), max_bytes: self.options.max_memory }
+        Host {
+            plugins: self.plugins,
+            log: Log::default(),
+            max_bytes: self.options.max_memory,
+            shared: None,
+        }
     }
 
     /// Loads the plugins that `case` calls.
@@ -63,9 +78,16 @@ impl Context<'_> {
     }
 
     /// Runs `case` and emits its end.
-    pub(crate) fn run(&self, id: CaseId, case: &Case<'_>, placement: Placement<'_>) {
+    pub(crate) fn run(
+        &self,
+        id: CaseId,
+        case: &Case<'_>,
+        placement: Placement<'_>,
+        recorded: Option<&CaseRecord>,
+    ) {
         let (host, timeline) = (self.host(), Timeline::new(id.clone(), self));
-        let mut trial = Trial::new(self, case, &host, &timeline);
+        let tuned = OnceCell::new();
+        let mut trial = Trial { recorded, ..Trial::new(self, case, &tuned, &host, &timeline) };
         match placement {
             Placement::Compared(targets) => compare::run(self, &id, case, targets),
             Placement::On(candidates) => {
@@ -84,12 +106,14 @@ impl<'a> Trial<'a> {
     fn new(
         context: &'a Context<'a>,
         case: &'a Case<'a>,
+        tuned: &'a OnceCell<Case<'a>>,
         host: &'a Host<'a>,
         timeline: &'a Timeline<'a>,
     ) -> Self {
         Self {
             context,
             case,
+            tuned,
             host,
             timeline,
             devices: vec![],
@@ -97,6 +121,7 @@ impl<'a> Trial<'a> {
             observation: None,
             findings: Findings::default(),
             saved: Saved::default(),
+            recorded: None,
         }
     }
 
@@ -109,9 +134,9 @@ impl<'a> Trial<'a> {
     }
 
     fn require_checks(&self) -> Result<()> {
-        let manifest = self.case.manifest();
+        let (manifest, goal) = (self.case.manifest(), &self.context.options.goal);
         match manifest.steps.first() {
-            Some(step) if manifest.checks.is_empty() && self.context.options.goal == Goal::Test => {
+            Some(step) if manifest.checks.is_empty() && (*goal == Goal::Test || goal.times()) => {
                 let error =
                     step.span.error("this case has steps but no checks, so it could not fail");
                 Err(error.help("add `[[checks]]`, or use `kernjob run`, which accepts it").into())
@@ -121,24 +146,40 @@ impl<'a> Trial<'a> {
     }
 
     fn run(&mut self, candidates: &[&'a Device]) -> Result<()> {
+        let mut candidates = candidates.to_vec();
+        if let Some(recorded) = self.recorded {
+            candidates.sort_by_cached_key(|device| device.distance_from(recorded));
+        }
         // A mistake in the job matters more than that no device suits it.
-        let seats = placement::choose(self.case, candidates, self.host)
+        let seats = placement::choose(self.case, &candidates, self.host)
             .map_err(|stop| self.rehearse().err().unwrap_or(stop))?;
         self.devices = seats.iter().map(|seat| seat.device).collect();
-        let prepared = Prepared::new(self.context, self.case, self.host, self.timeline, seats)?;
+        let tuned = match self.recorded.filter(|_| !self.context.options.tuned) {
+            Some(recorded) => as_tuned_in(recorded, self.case, self.context.options)?,
+            None => tuned_case(self.case, &self.devices, self.context.options, &mut self.findings)?,
+        };
+        let prepared = Prepared::new(
+            self.context,
+            self.tuned.get_or_init(|| tuned),
+            self.host,
+            self.timeline,
+            seats,
+        )?;
         self.require_checks()?;
         let prepared = self.prepared.insert(prepared);
-        let plan = &prepared.plan;
-        if matches!(self.context.options.goal, Goal::Test | Goal::Run(_))
-            && !(plan.steps.is_empty() && plan.checks.is_empty())
-        {
-            self.observation = Some(prepared.test(&mut self.findings)?);
-        } else {
-            self.saved = prepared.inspect(&mut self.findings)?;
+        self.context.outputs.map_or(Ok(()), |outputs| outputs.check(prepared))?;
+        let only_builds = prepared.plan.steps.is_empty() && prepared.plan.checks.is_empty();
+        match &self.context.options.goal {
+            Goal::Test | Goal::Run(_) if !only_builds => {
+                self.observation = Some(prepared.test(&mut self.findings)?)
+            }
+            Goal::Bench(bench) if !only_builds => prepared.bench(bench, &mut self.findings)?,
+            Goal::Tune(tune) => prepared.tune(tune, &mut self.findings)?,
+            _ => self.saved = prepared.inspect(&mut self.findings)?,
         }
-        if let Goal::Run(out) = &self.context.options.goal {
-            self.saved =
-                crate::outputs::save(prepared, self.observation.as_ref(), &self.findings, out)?;
+        if let Some(outputs) = self.context.outputs {
+            let observation = self.observation.as_ref();
+            self.saved = outputs.take(prepared, observation, &mut self.findings, self.recorded)?;
         }
         Ok(())
     }

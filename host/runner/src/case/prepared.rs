@@ -13,7 +13,7 @@ use crate::devices::{Lease, Seat};
 use crate::programs::{Headers, Programs};
 use crate::runner::spawn;
 use crate::stop::Result;
-use crate::{Device, Stage};
+use crate::{Device, FailureKind, Goal, Options, Stage};
 
 /// Smaller inputs are made when a step needs them, since a thread would cost more than it saves.
 const WORTH_A_THREAD_BYTES: usize = 1 << 20;
@@ -39,7 +39,8 @@ impl<'a> Prepared<'a> {
         seats: Vec<Seat<'a>>,
     ) -> Result<Self> {
         let devices: Vec<_> = seats.iter().map(|seat| seat.device).collect();
-        let plan = Plan::new(case, Some(&devices[0].values), host)?;
+        let mut plan = Plan::new(case, Some(&devices[0].values), host)?;
+        plan.expected_failures.retain_mut(|(kind, _)| can_show(kind, context.options, devices[0]));
         Ok(Self {
             context,
             host,
@@ -59,6 +60,11 @@ impl<'a> Prepared<'a> {
             cache: &self.context.options.cache,
             files: &self.plan.names.case.job.files,
         }
+    }
+
+    /// The model of its device, under which times and tuned values are kept.
+    pub(crate) fn model(&self) -> String {
+        Device::model_of(&self.devices)
     }
 
     /// The headers that its programs could include.
@@ -153,6 +159,23 @@ impl<'a> Prepared<'a> {
     /// Caches the new programs, and gives their workers back.
     pub(crate) fn tidy(&self) {
         self.untidy.take().into_iter().for_each(|lease| lease.tidy(&self.context.options.cache));
+    }
+}
+
+/// Whether this run looks for a failure of `kind`. A simulator reports a stray write as its own finding.
+fn can_show(kind: &mut FailureKind, options: &Options, device: &Device) -> bool {
+    let is_simulated = device.info.is_simulator();
+    if is_simulated && *kind == FailureKind::OutOfBounds {
+        *kind = FailureKind::Sanitizer;
+    }
+    match kind {
+        FailureKind::Sanitizer => is_simulated,
+        FailureKind::Unwritten => !is_simulated,
+        FailureKind::Nondeterministic => options.repeat.get() > 1,
+        FailureKind::Slower => {
+            matches!(&options.goal, Goal::Bench(bench) if bench.against.is_some())
+        }
+        _ => true,
     }
 }
 

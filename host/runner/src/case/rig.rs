@@ -19,7 +19,7 @@ pub(crate) struct Rig<'p, 'a> {
     prepared: &'p Prepared<'a>,
     /// In the order of `[devices]`.
     pub stations: Vec<Station<'a>>,
-    pub(super) has_run: bool,
+    pub has_run: bool,
 }
 
 pub(crate) struct Station<'a> {
@@ -119,18 +119,23 @@ impl<'a> Rig<'_, 'a> {
         for station in
             self.prepared.in_lock_order().filter(|&station| !devices[station].info.is_simulator())
         {
-            let wanted = plan
-                .names
-                .case
-                .manifest()
-                .devices
-                .get_index(station)
-                .and_then(|(_, wanted)| wanted.value.lock);
-            // Two drivers for one card share a lock, and a case must not wait for itself.
-            let is_taken =
-                devices[..station].iter().any(|other| other.shares_lock_with(devices[station]));
-            if (exclusively || wanted != Some(Lock::None)) && !is_taken {
-                let exclusive = exclusively || wanted == Some(Lock::Exclusive);
+            // Two drivers for one card share a lock. The first takes it for both, or it would wait for itself.
+            let sharing: Vec<_> = (0..devices.len())
+                .filter(|&other| devices[other].shares_lock_with(devices[station]))
+                .collect();
+            let mode = |&other: &usize| {
+                plan.names
+                    .case
+                    .manifest()
+                    .devices
+                    .get_index(other)
+                    .and_then(|(_, wanted)| wanted.value.lock)
+            };
+            let exclusive =
+                exclusively || sharing.iter().any(|other| mode(other) == Some(Lock::Exclusive));
+            if sharing[0] == station
+                && (exclusive || sharing.iter().any(|other| mode(other) != Some(Lock::None)))
+            {
                 devices[station].lock(
                     self.stations[station].lease.get_mut(),
                     exclusive,
@@ -140,6 +145,15 @@ impl<'a> Rig<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// Gives up the devices' locks. A worker that does not answer shows at its next request.
+    pub(crate) fn unlock(&mut self) {
+        for station in &mut self.stations {
+            let worker = &mut station.lease.get_mut().worker;
+            worker.set_deadline(std::time::Instant::now() + crate::devices::BUILD_LIMIT);
+            let _ = worker.send(&Request::Unlock).and_then(|()| worker.flush());
+        }
     }
 
     /// Whether the workers can be trusted with another run.
@@ -193,8 +207,6 @@ impl<'a> Rig<'_, 'a> {
         if station.programs.device.info.is_simulator() && !output.is_empty() {
             let (found, rest) =
                 station.programs.findings(station.loaded, &String::from_utf8_lossy(&output));
-            // It falls silent after a thousand findings in one process.
-            lease.is_clean &= found.is_empty();
             (findings, output) = (found, rest.into_bytes());
         }
         if is_kept {
@@ -206,11 +218,14 @@ impl<'a> Rig<'_, 'a> {
 
 impl Drop for Rig<'_, '_> {
     fn drop(&mut self) {
-        for mut lease in self
+        let leases = self
             .stations
             .drain(..)
             .map(|station| station.lease.into_inner())
-            .filter(|lease| lease.is_clean)
+            .zip(&self.prepared.devices);
+        // Oclgrind keeps what it knew of freed buffers, and falls silent after a thousand findings.
+        for (mut lease, _) in
+            leases.filter(|(lease, device)| lease.is_clean && !device.info.is_simulator())
         {
             lease.worker.set_deadline(std::time::Instant::now() + crate::devices::BUILD_LIMIT);
             if lease.worker.send(&Request::Unlock).and_then(|()| lease.worker.flush()).is_err() {

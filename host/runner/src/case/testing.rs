@@ -4,16 +4,14 @@ use super::Prepared;
 use super::rig::Rig;
 use crate::execute::{Attempt, Observation, POISONS};
 use crate::judge::{Findings, Judge, Pair, Unwritten};
+use crate::outputs::Outputs;
 use crate::stop::{Result, Stop};
-use crate::{Failure, FailureKind, Goal, Stage, outputs};
+use crate::{Failure, FailureKind, Stage};
 
 impl<'a> Prepared<'a> {
     /// Runs and judges the case, and gives what it was judged on.
     pub(crate) fn test(&self, findings: &mut Findings) -> Result<Observation> {
         let options = self.context.options;
-        if let Goal::Run(out) = &options.goal {
-            outputs::check_saves(self, out)?;
-        }
         let _memory = self.reserve_memory()?;
         let (observation, unwritten) = self.making_inputs(|| {
             let mut rig = self.rig()?;
@@ -27,7 +25,7 @@ impl<'a> Prepared<'a> {
         })?;
         self.judge(&observation, &unwritten, findings)?;
         // Under `--set` a case is not the one that its snapshots are about.
-        if options.settings.is_empty() {
+        if options.settings.is_empty() && !self.context.outputs.is_some_and(Outputs::is_replay) {
             findings.settle_snapshots(
                 self.plan.expected_failures.is_empty() && !self.devices[0].info.is_simulator(),
                 &self.context.proposed,
@@ -86,8 +84,9 @@ impl<'a> Prepared<'a> {
             plan: &self.plan,
             observation,
             device: &self.devices[0].info,
-            max_bytes: self.host.max_bytes,
-            evidence: self.evidence_folder(),
+            host: self.host,
+            // Wrong candidates of a search are many, and of no interest.
+            evidence: self.host.shared.is_none().then(|| self.evidence_folder()),
         }
     }
 

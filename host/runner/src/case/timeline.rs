@@ -38,8 +38,9 @@ impl<'a> Timeline<'a> {
             Stage::Building => "build",
             Stage::Running => "run",
             Stage::Checking => "check",
-            Stage::Saving => "save",
-            Stage::Looping(..) => return,
+            Stage::Saving(0) => "save",
+            Stage::Timing => "time",
+            Stage::Looping(..) | Stage::Tuning(..) | Stage::Saving(_) => return,
         };
         if self.context.options.trace {
             self.stages.borrow_mut().push((name, SystemTime::now()));

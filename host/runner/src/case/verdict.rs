@@ -5,7 +5,7 @@ use kernjob_job::{PluginFailure, Problems};
 
 use super::Trial;
 use crate::stop::{Result, Stop};
-use crate::{CaseReport, Event, Failure, FailureKind, Goal, Status};
+use crate::{Against, Bench, CaseReport, Event, Failure, FailureKind, Goal, Status};
 
 impl Trial<'_> {
     pub(super) fn conclude(mut self, outcome: Result<()>) {
@@ -27,6 +27,7 @@ impl Trial<'_> {
                     .findings
                     .failures
                     .push(Failure::new(FailureKind::Crash, format!("the driver failed: {error}"))),
+                Stop::Invalid(problem) => obstacles.push(Event::Invalid(*problem)),
                 Stop::Skipped(reason) => skipped = Some(reason),
                 Stop::Unavailable(problem) => obstacles.push(Event::Unavailable(*problem)),
             }
@@ -91,7 +92,8 @@ impl Trial<'_> {
         let (status, reason) = self.status(skipped);
         let manifest = self.case.manifest();
         CaseReport {
-            rerun: (status == Status::Failed).then(|| self.rerun_command()),
+            rerun: (status == Status::Failed && self.context.options.goal != Goal::Describe)
+                .then(|| self.rerun_command()),
             device: self
                 .devices
                 .iter()
@@ -107,8 +109,10 @@ impl Trial<'_> {
             failures: std::mem::take(&mut self.findings.failures),
             warnings: std::mem::take(&mut self.findings.warnings),
             figures: std::mem::take(&mut self.findings.figures),
+            timings: std::mem::take(&mut self.findings.timings),
+            tuning: self.findings.tuning.take(),
             output: self.host.log.text(),
-            saved: std::mem::take(&mut self.saved.files),
+            saved: self.saved.files.drain(..).chain(self.findings.written.drain(..)).collect(),
             started: self.timeline.started.0,
             time: self.timeline.started.1.elapsed(),
             timeline: self.timeline.finish(),
@@ -133,12 +137,9 @@ impl Trial<'_> {
                 (Status::Failed, None)
             };
         }
-        match expected
-            .first()
-            .filter(|_| matches!(self.context.options.goal, Goal::Test | Goal::Run(_)))
-        {
+        match expected.first().filter(|_| self.context.options.goal.judges()) {
             _ if skipped.is_some() => (Status::Skipped, skipped),
-            None => (Status::Passed, None),
+            None => (Status::Passed, self.saved.likeness.take()),
             Some((kind, reason)) => {
                 let message = format!(
                     "the case passed, but `[[xfail]]` expects a failure of kind `{}`: {reason}",
@@ -155,7 +156,12 @@ impl Trial<'_> {
 
     fn rerun_command(&self) -> String {
         let options = self.context.options;
-        let verb = if matches!(options.goal, Goal::Run(_)) { "run" } else { "test" };
+        let verb = match options.goal {
+            Goal::Run(_) => "run",
+            Goal::Bench(_) => "bench",
+            Goal::Tune(_) => "tune",
+            _ => "test",
+        };
         let mut words =
             vec!["kernjob".to_owned(), verb.to_owned(), self.timeline.id.job.display().to_string()];
         if let Goal::Run(out) = &options.goal {
@@ -182,6 +188,15 @@ impl Trial<'_> {
                     .iter()
                     .flat_map(|selector| ["--device".to_owned(), selector.clone()]),
             );
+        }
+        match &options.goal {
+            Goal::Bench(Bench { against: Some(Against::Baseline(name)), .. }) => {
+                words.extend(["--baseline".to_owned(), name.clone()])
+            }
+            Goal::Bench(Bench { against: Some(Against::Checkout(path)), .. }) => {
+                words.extend(["--against".to_owned(), path.display().to_string()])
+            }
+            _ => {}
         }
         words.extend(options.rerun_flags.iter().cloned());
         shlex::Quoter::new()

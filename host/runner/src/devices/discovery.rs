@@ -1,6 +1,5 @@
 //! Lists the devices from workers, so that a driver that crashes or hangs takes nothing with it.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,10 +41,10 @@ pub struct Discovery {
 }
 
 impl Discovery {
-    /// Starts loading the drivers in `program worker`, and behind each of the `remotes`.
+    /// Starts loading the drivers in a worker here, and behind each of the `remotes`.
     ///
     /// With `sanitize`, or under the `oclgrind` wrapper, the one local device is Oclgrind's.
-    pub fn start(program: &Path, remotes: &[String], sanitize: bool) -> Result<Self, Problem> {
+    pub fn start(remotes: &[String], sanitize: bool) -> Result<Self, Problem> {
         let remote = |prefix: &String| {
             WorkerCommand::remote(prefix).ok_or_else(|| {
                 Problem::new(format!("`--remote {prefix}` is no command"))
@@ -59,14 +58,14 @@ impl Discovery {
             .into_iter()
             .map(Lister::start)
             .collect();
-        let simulated = simulator::command(program, sanitize);
+        let simulated = simulator::command(sanitize);
         let mut devices = Devices {
             list: Vec::new(),
             failures: Vec::new(),
             obstacle: None,
             is_simulated: simulated.is_some(),
         };
-        let local = simulated.unwrap_or_else(|| Ok(WorkerCommand::local(program)));
+        let local = simulated.unwrap_or_else(|| Ok(WorkerCommand::local()));
         Ok(Self {
             local: local
                 .map_err(|problem| devices.obstacle = Some(problem))

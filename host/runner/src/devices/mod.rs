@@ -46,6 +46,10 @@ impl Device {
         self.driver.command.remote.as_deref()
     }
 
+    pub(crate) fn model_of(devices: &[&Self]) -> String {
+        devices.iter().map(|device| device.info.model()).collect::<Vec<_>>().join(" + ")
+    }
+
     pub(crate) fn shares_host_memory(&self) -> bool {
         self.remote().is_none() && (self.info.kind() == "cpu" || self.info.is_simulator())
     }

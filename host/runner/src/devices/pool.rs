@@ -69,6 +69,8 @@ pub(super) struct Pool {
     changed: Condvar,
     /// How many cases have chosen the device and not ended.
     seated: AtomicUsize,
+    /// How many workers a GPU may have, for compiling.
+    builders: AtomicUsize,
     /// Whether the last wait for its lock was in vain.
     pub has_given_up: AtomicBool,
 }
@@ -124,6 +126,20 @@ impl Device {
         Seat { device: self }
     }
 
+    /// Lets a GPU have up to `count` workers, since a driver compiles one program at a time.
+    /// Tells how many of them the device can have.
+    pub(crate) fn allow_builders(&self, count: usize) -> usize {
+        /// Generous for what one context takes of a device's memory.
+        const BYTES_EACH: usize = 4 << 30;
+        let count = match self.remote() {
+            Some(_) => 1,
+            None if self.shares_host_memory() => count,
+            None => (self.info.limit("global_mem_size") / BYTES_EACH).clamp(1, count),
+        };
+        self.pool.builders.store(count, Relaxed);
+        count
+    }
+
     pub(crate) fn load(&self) -> usize {
         self.pool.seated.load(Relaxed)
     }
@@ -131,11 +147,11 @@ impl Device {
     /// Waits for a worker. A local CPU gets more as they are wanted; others keep one context.
     pub(crate) fn lease(&self) -> Result<Lease<'_>, Problem> {
         let (pool, thread) = (&self.pool, std::thread::current().id());
-        let may_grow = self.shares_host_memory();
+        let most = if self.shares_host_memory() { usize::MAX } else { pool.builders.load(Relaxed) };
         let mut state = lock(&pool.state);
         while state.idle.is_empty()
             && state.count > 0
-            && !(may_grow && state.waited >= WORTH_A_WORKER)
+            && !(state.count < most && state.waited >= WORTH_A_WORKER)
         {
             let started = Instant::now();
             state = pool

@@ -1,7 +1,7 @@
 //! Workers that run on Oclgrind, which is not registered as a driver.
 
 use std::env::{split_paths, var_os};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kernjob_job::Problem;
 use kernjob_opencl::WorkerCommand;
@@ -9,7 +9,7 @@ use kernjob_opencl::WorkerCommand;
 const LIBRARY: &str = "liboclgrind-rt.so";
 
 /// Nothing unless `sanitize` or the `oclgrind` wrapper asks for the simulator.
-pub(super) fn command(program: &Path, sanitize: bool) -> Option<Result<WorkerCommand, Problem>> {
+pub(super) fn command(sanitize: bool) -> Option<Result<WorkerCommand, Problem>> {
     // The wrapper preloads its library, which a worker that opens the loader by name would pass by.
     let preloaded = split_paths(&var_os("LD_PRELOAD").unwrap_or_default())
         .find(|library| library.ends_with(LIBRARY));
@@ -21,7 +21,7 @@ pub(super) fn command(program: &Path, sanitize: bool) -> Option<Result<WorkerCom
             .help("on Debian and Ubuntu: sudo apt-get install oclgrind")
     };
     Some(preloaded.or_else(installed).ok_or_else(missing).map(|library| {
-        let command = WorkerCommand::local(program).with("OPENCL_DYLIB_PATH", library);
+        let command = WorkerCommand::local().with("OPENCL_DYLIB_PATH", library);
         if !sanitize {
             return command;
         }

@@ -58,7 +58,8 @@ impl<'a> Launcher<'a> {
         let mut local_bytes = binding.found.kernel.local_mem_size;
         for (index, (value, argument)) in values.iter().zip(&binding.arguments).enumerate() {
             let value = match &**value {
-                Bound::Bytes(_, bytes) if matches!(&instance.arguments[index], Some(Argument::Bytes(sent)) if sent == bytes) => {
+                Bound::Bytes(_, bytes) if matches!(&instance.arguments[index], Some(Argument::Bytes(sent)) if sent == bytes) =>
+                {
                     continue;
                 }
                 Bound::Bytes(_, bytes) => Argument::Bytes(bytes.clone().into()),

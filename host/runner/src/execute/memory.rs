@@ -7,7 +7,7 @@ use std::sync::Arc;
 use kernjob_array::{Array, Number};
 use kernjob_expr::Span;
 use kernjob_job::{Buffer, Plan, Results};
-use kernjob_opencl::protocol::Id;
+use kernjob_opencl::protocol::{Access, Id};
 
 use super::allocation::Allocation;
 use super::queue::Queue;
@@ -30,6 +30,8 @@ pub(super) struct Slot<'a, 'w> {
     pub was_poisoned: bool,
     /// Whether any step has used it.
     pub is_touched: bool,
+    /// Whether a step may have changed it.
+    pub is_changed: bool,
 }
 
 impl<'a, 'w> Slot<'a, 'w> {
@@ -40,6 +42,7 @@ impl<'a, 'w> Slot<'a, 'w> {
             allocations: (0..stations).map(|_| None).collect(),
             was_poisoned: false,
             is_touched: false,
+            is_changed: false,
         }
     }
 
@@ -97,6 +100,15 @@ impl<'a, 'w> Memory<'a, 'w> {
         }
     }
 
+    /// Makes every buffer hold its initial contents again when it is next used.
+    pub(super) fn restore(&mut self) {
+        self.names.iter_mut().enumerate().for_each(|(buffer, slot)| *slot = buffer);
+        for slot in self.slots.iter_mut().filter(|slot| slot.is_changed) {
+            slot.changed_on(None, None);
+            slot.is_changed = false;
+        }
+    }
+
     /// The slot of a buffer, and what a kernel on `station` is handed for it or for these bytes of it.
     pub(super) fn lend(
         &mut self,
@@ -108,6 +120,8 @@ impl<'a, 'w> Memory<'a, 'w> {
         let index = self.names[buffer];
         let allocation = self.resident(index, station)?;
         let id = bytes.map_or(Ok(allocation.object), |bytes| allocation.part(bytes))?;
+        self.slots[index].is_changed |=
+            !only_reads && self.slots[index].buffer.flags.kernel != Access::ReadOnly;
         // A kernel can cast `const` away. Only sparing another device a transfer is worth trusting it.
         if !only_reads || self.queues.len() == 1 {
             self.slots[index].changed_on(Some(station), None);
@@ -224,7 +238,7 @@ impl<'a, 'w> Memory<'a, 'w> {
     pub(super) fn set(&mut self, buffer: usize, leaves: Leaves) {
         let slot = &mut self.slots[self.names[buffer]];
         slot.changed_on(None, Some(leaves));
-        (slot.was_poisoned, slot.is_touched) = (false, true);
+        (slot.was_poisoned, slot.is_touched, slot.is_changed) = (false, true, true);
     }
 
     /// Keeps the contents that a buffer has now in the slot `kept`, or in a new one.

@@ -57,13 +57,20 @@ impl<'a> Execution<'a, '_> {
             self.stations.iter().map(|station| Queue::new(station, &deadline)).collect();
         let memory = RefCell::new(Memory::new(self.plan, &queues, self.attempt.poison));
         let mut walker = Walker::new(self, &queues, &memory);
-        let started = queues
-            .iter()
-            .filter(|_| self.attempt.is_timed)
-            .try_for_each(|queue| queue.send(&Request::StartTiming));
-        let observation = started
-            .and_then(|()| walker.walk())
-            .and_then(|()| queues[0].excused(|| self.observe(&walker, &mut memory.borrow_mut())));
+        let mut timings = Vec::new();
+        let ran = (0..=self.attempt.repeats).try_for_each(|run| {
+            memory.borrow_mut().restore();
+            deadline.set(Instant::now() + self.plan.timeout);
+            if !self.attempt.is_timed {
+                return walker.walk();
+            }
+            queues.iter().try_for_each(|queue| queue.send(&Request::StartTiming))?;
+            walker.walk()?;
+            self.timings(run, &walker, &queues).map(|timed| timings.extend(timed))
+        });
+        let observation = ran.and_then(|()| {
+            queues[0].excused(|| self.observe(&walker, &mut memory.borrow_mut(), timings))
+        });
         observation.map_err(|stop| match stop {
             Stop::Worker(error) => {
                 let station = queues.iter().position(|queue| queue.is_lost.get()).unwrap_or(0);
@@ -77,8 +84,9 @@ impl<'a> Execution<'a, '_> {
         &self,
         walker: &Walker<'a, '_, '_>,
         memory: &mut Memory<'_, '_>,
+        timings: Vec<Timed>,
     ) -> Result<Observation> {
-        let Attempt { keep, is_timed, .. } = self.attempt;
+        let keep = self.attempt.keep;
         if keep == Keep::Checked
             && walker.launchers.iter().all(|launcher| launcher.instances.is_empty())
         {
@@ -94,7 +102,6 @@ impl<'a> Execution<'a, '_> {
                 .help(help)
                 .into());
         }
-        let timings = if is_timed { self.timings(walker, memory.queues)? } else { Vec::new() };
         let violations = if keep == Keep::Nothing {
             Vec::new()
         } else {
@@ -129,7 +136,12 @@ impl<'a> Execution<'a, '_> {
         })
     }
 
-    fn timings(&self, walker: &Walker<'a, '_, '_>, queues: &[Queue<'_, '_>]) -> Result<Vec<Timed>> {
+    fn timings(
+        &self,
+        run: usize,
+        walker: &Walker<'a, '_, '_>,
+        queues: &[Queue<'_, '_>],
+    ) -> Result<Vec<Timed>> {
         let mut timed = Vec::new();
         for (station, (queue, launcher)) in queues.iter().zip(&walker.launchers).enumerate() {
             let Reply::Timings(timings) = queue.with(|worker| worker.ask(&Request::Timings))?
@@ -145,6 +157,7 @@ impl<'a> Execution<'a, '_> {
                 let binding = launches.get(&timing.kernel)?;
                 Some(Timed {
                     kernel: binding.found.kernel.name.clone(),
+                    run,
                     launch: binding.launch.kernel.span,
                     station,
                     start: timing.start,

@@ -18,6 +18,8 @@ pub(crate) struct Attempt {
     /// Whether each launch is timed on its device.
     pub is_timed: bool,
     pub keep: Keep,
+    /// How often the steps run again, each time from the initial contents but in the same memory.
+    pub repeats: usize,
 }
 
 /// Which results come back.
@@ -69,6 +71,8 @@ pub(crate) struct Observation {
 /// One launch as its device timed it.
 pub(crate) struct Timed {
     pub kernel: String,
+    /// Which run of the steps it was in.
+    pub run: usize,
     /// Where its step names the kernel.
     pub launch: Span,
     /// The position of its device among the case's.

@@ -123,7 +123,7 @@ fn stray_write(buffer: &Buffer, changed: impl Iterator<Item = isize>) -> Failure
         _ => (
             "past the end",
             format!(
-                "check the index against the size, as in `if (i < n)`: `{name}` has {} elements",
+                "check the index against the size, as in `if (i < n)`: the length of `{name}` is {}",
                 buffer.count()
             ),
         ),

@@ -18,6 +18,7 @@ impl Judge<'_> {
         arrays: &[(&str, &Array)],
         failure: &mut Failure,
     ) {
+        let Some(folder) = &self.evidence else { return };
         let checks = &self.plan.checks;
         let earlier = checks[..position]
             .iter()
@@ -29,9 +30,9 @@ impl Judge<'_> {
             format!("{}-{}", subject.label, earlier + 1)
         });
         for (role, array) in arrays {
-            let path = self.evidence.join(format!("{stem}.{role}.npy"));
+            let path = folder.join(format!("{stem}.{role}.npy"));
             let element = Element::Numeric(array.scalar(), 1);
-            let written = fs::create_dir_all(&self.evidence).and_then(|()| {
+            let written = fs::create_dir_all(folder).and_then(|()| {
                 write_file(&path, |file| {
                     Format::Npy
                         .write(file, &stem, &element, &subject.region.extent(), &[array])

@@ -23,7 +23,10 @@ impl Judge<'_> {
     ) -> Result<()> {
         let tolerance = &self.plan.checks[position].tolerance;
         let (actual, label) = (subject.selected()?, &subject.label);
-        let (tally, made) = match reference.formula() {
+        let shared = self.host.shared.map_or(Ok(None), |shared| {
+            shared.reference(position, label, || reference.make(frame))
+        })?;
+        let (tally, made) = match reference.formula().filter(|_| shared.is_none()) {
             Some(formula) => (
                 in_pieces(
                     &formula.bind(frame, Instant::now() + frame.time_limit())?,
@@ -33,7 +36,7 @@ impl Judge<'_> {
                 None,
             ),
             None => {
-                let expected = reference.make(frame)?;
+                let expected = shared.map_or_else(|| reference.make(frame), Ok)?;
                 (Tally::of_arrays(&actual, &expected, tolerance), Some(expected))
             }
         };

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use kernjob_array::{Array, Element, Leaf, Region};
-use kernjob_job::{Buffer, Check, Excerpt, Frame, Method, Plan, Problem, Target};
+use kernjob_job::{Buffer, Check, Excerpt, Frame, Host, Method, Plan, Problem, Target};
 use kernjob_opencl::DeviceInfo;
 
 pub(crate) use agreement::{Disagreement, Pair};
@@ -21,14 +21,18 @@ pub(crate) use unwritten::Unwritten;
 
 use crate::execute::{Moment, Observation};
 use crate::stop::Result;
-use crate::{Failure, Figure};
+use crate::{Failure, Figure, StepTiming, Tuning};
 
-/// What the checks found.
+/// What a case has found.
 #[derive(Default)]
 pub(crate) struct Findings {
     pub failures: Vec<Failure>,
     pub warnings: Vec<Problem>,
     pub figures: Vec<Figure>,
+    pub timings: Vec<StepTiming>,
+    pub tuning: Option<Tuning>,
+    /// The baselines and tuned values that were saved.
+    pub written: Vec<PathBuf>,
     /// The accepted files that were looked for.
     pub snapshots_read: Vec<PathBuf>,
     snapshots: Vec<snapshot::Visit>,
@@ -39,10 +43,9 @@ pub(crate) struct Judge<'a> {
     pub plan: &'a Plan<'a>,
     pub observation: &'a Observation,
     pub device: &'a DeviceInfo,
-    /// The most memory that a snapshot may take.
-    pub max_bytes: usize,
+    pub host: &'a Host<'a>,
     /// The folder that takes the arrays of failed checks.
-    pub evidence: PathBuf,
+    pub evidence: Option<PathBuf>,
 }
 
 /// One leaf of a check's result, and the part of it that is checked.

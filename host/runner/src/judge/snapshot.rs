@@ -38,7 +38,7 @@ impl Judge<'_> {
         let arrays = subjects.iter().map(shaped).collect::<Result<_>>()?;
         let now =
             Contents { element: target.element.to_string(), arrays, tolerance: check.tolerance };
-        let failure = match snapshot.load(self.max_bytes) {
+        let failure = match snapshot.load(self.host.max_bytes) {
             Err(error) => Some(Failure::new(FailureKind::Snapshot, error.to_string())),
             Ok(None) => Some(Failure::new(
                 FailureKind::Snapshot,

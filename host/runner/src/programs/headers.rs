@@ -33,6 +33,13 @@ pub(crate) struct Headers {
     pub is_complete: bool,
 }
 
+impl Headers {
+    /// A pipe or a device where a header belongs, on which the compiler would wait for ever.
+    pub(super) fn irregular(&self) -> Option<&PathBuf> {
+        self.absent.iter().find(|path| path.metadata().is_ok_and(|metadata| !metadata.is_dir()))
+    }
+}
+
 pub(super) fn scan(source: &str, folders: &[PathBuf]) -> Headers {
     let mut headers = Headers { found: Vec::new(), absent: Vec::new(), is_complete: true };
     let mut pending: Vec<(Option<PathBuf>, String)> = vec![(None, source.to_owned())];

@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use kernjob_job::{Excerpt, SourceFile};
+use kernjob_job::{Excerpt, Program, SourceFile};
 use regex::Regex;
+
+use super::request;
 
 const MAX_MESSAGES: usize = 10;
 
@@ -21,14 +23,19 @@ static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn parse(
     log: &str,
     level: &str,
-    files: &[(String, &SourceFile)],
+    programs: &[Program],
+    index: usize,
 ) -> (Vec<(Excerpt, String)>, Vec<String>) {
     let placed = |line| {
         let parts = MESSAGE.captures(line).filter(|parts| {
             parts.get(1).or(parts.get(5)).is_some_and(|found| found.as_str() == level)
         })?;
+        let (name, line) = match (&parts[2], parts[3].parse().ok()?) {
+            ("<kernel>", physical) => request::presumed_line(programs, index, physical)?,
+            (name, line) => (name.to_owned(), line),
+        };
         Some((
-            place(&parts[2], parts[3].parse().ok()?, parts[4].parse().ok()?, files)?,
+            place(&name, line, parts[4].parse().ok()?, &request::source_files(programs, index))?,
             parts[6].to_owned(),
         ))
     };

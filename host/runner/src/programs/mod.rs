@@ -61,6 +61,12 @@ impl Programs<'_> {
         let program = &self.all[index];
         self.check_supported(program)?;
         let order = Order::new(self.all, index, self.device);
+        if let Some(header) = &order.irregular {
+            return Err(program
+                .span
+                .error(format!("cannot include {}: it is not a regular file", header.display()))
+                .into());
+        }
         let shelved = lease.shelf.programs.iter().position(|loaded| {
             loaded.key.is_some() && loaded.key == order.key && !loaded.built.has_state
         });
@@ -150,7 +156,7 @@ impl Programs<'_> {
             FailureKind::Build,
             format!("the program `{}` did not build", program.name),
         );
-        let (errors, rest) = log::parse(log, "error", &request::source_files(self.all, index));
+        let (errors, rest) = log::parse(log, "error", self.all, index);
         failure.details = rest;
         match errors.first() {
             Some((_, first)) => failure.message += &format!(": {first}"),
@@ -162,10 +168,11 @@ impl Programs<'_> {
 
     /// The compiler's warnings about a program that built.
     pub(crate) fn warnings(&self, index: usize, loaded: &Loaded) -> Vec<Problem> {
-        let (warnings, _) =
-            log::parse(&loaded.built.log, "warning", &request::source_files(self.all, index));
+        let (warnings, _) = log::parse(&loaded.built.log, "warning", self.all, index);
         warnings
             .into_iter()
+            // PoCL says this of every wide vector that is passed to a function, and it means nothing here.
+            .filter(|(_, message)| !message.contains("changes the ABI"))
             .map(|(place, message)| Problem { excerpt: Some(place), ..Problem::new(message) })
             .collect()
     }

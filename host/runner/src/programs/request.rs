@@ -1,7 +1,7 @@
 //! What the compiler is given for a program, and the key of all that the result depends on.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kernjob_cache::Key;
 use kernjob_job::{Program, SourceFile};
@@ -16,6 +16,8 @@ pub(super) struct Order {
     pub options: String,
     /// Absent where a header could change unseen.
     pub key: Option<Key>,
+    /// A header that is no regular file.
+    pub irregular: Option<PathBuf>,
 }
 
 impl Order {
@@ -38,6 +40,7 @@ impl Order {
                 Code::Source(units)
             }
         };
+        let irregular = headers.iter().find_map(Headers::irregular).cloned();
         let is_known = headers.iter().all(|headers: &Headers| headers.is_complete)
             && !info.variables.iter().any(|(_, value)| value.split_whitespace().any(names_headers));
         let key = is_known.then(|| {
@@ -69,11 +72,16 @@ impl Order {
                 unit.headers = device.remote().map(|_| headers.found);
             }
         }
-        Self { code, options, key }
+        Self { code, options, key, irregular }
     }
 }
 
 impl Headers {
+    /// Those that `code` could include from `folders`.
+    pub(crate) fn of_code(code: &str, folders: &[std::path::PathBuf]) -> Self {
+        headers::scan(code, folders)
+    }
+
     /// Those that `program` could include.
     pub(crate) fn of(program: &Program) -> Self {
         unit(program, &mut (0..)).1
@@ -96,6 +104,22 @@ pub(super) fn source_files(programs: &[Program], index: usize) -> Vec<(String, &
         .enumerate()
         .map(|(number, file)| (label(number, &file.path), file))
         .collect()
+}
+
+/// NVIDIA ignores `#line`, and counts the lines of all that it was given. Gives the name and the
+/// line that other compilers would, unless several units make it unclear which is meant.
+pub(super) fn presumed_line(
+    programs: &[Program],
+    index: usize,
+    physical: usize,
+) -> Option<(String, usize)> {
+    let program = Some(&programs[index]).filter(|program| program.links.is_empty())?;
+    let text = unit(program, &mut (0..)).0.text;
+    let before: Vec<_> = text.lines().take(physical.checked_sub(1)?).collect();
+    before.iter().rev().enumerate().find_map(|(distance, line)| {
+        let (number, name) = line.strip_prefix("#line ")?.split_once(' ')?;
+        Some((name.trim_matches('"').to_owned(), number.parse::<usize>().ok()? + distance))
+    })
 }
 
 fn label(number: usize, path: &Path) -> String {

@@ -1,0 +1,163 @@
+//! Builds, checks and times one candidate.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{RwLock, mpsc};
+use std::time::{Instant, SystemTime};
+
+use kernjob_array::Number;
+use kernjob_expr::Value;
+use kernjob_job::{Host, Shared, Space};
+
+use super::Point;
+use crate::case::{Context, Prepared, Timeline};
+use crate::judge::Findings;
+use crate::runner::spawn;
+use crate::stop::{Result, Stop};
+use crate::timing::sample::Samples;
+use crate::timing::{Candidate, CandidateStatus, Estimate};
+use crate::{CaseId, Device, FailureKind, bind};
+
+pub(super) struct Tester<'a> {
+    pub id: &'a CaseId,
+    pub devices: &'a [&'a Device],
+    pub context: &'a Context<'a>,
+    pub space: &'a Space<'a>,
+    pub shared: &'a Shared<'a>,
+    pub samples: usize,
+    /// How many candidates are under way at once, each with a worker of its own.
+    pub threads: usize,
+    /// Written by a candidate that needs the device to itself, and read by work that would disturb it.
+    pub calm: RwLock<()>,
+}
+
+impl Tester<'_> {
+    /// Tries the candidates of `batch` while it `has_time`, and tells of each as it ends.
+    pub(super) fn try_all(
+        &self,
+        batch: Vec<Point>,
+        has_time: &(dyn Fn() -> bool + Sync),
+        mut tell: impl FnMut(&Point, &Candidate),
+    ) -> Result<Vec<(Point, Candidate)>> {
+        let (next, (sender, receiver)) = (AtomicUsize::new(0), mpsc::channel());
+        let work = |sender: mpsc::Sender<_>| {
+            let positions = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            let mut positions = positions
+                .take_while(|&position| position < batch.len() && (position == 0 || has_time()));
+            let _ = positions.try_for_each(|position| {
+                sender.send((position, self.candidate(&batch[position]))).map_err(drop)
+            });
+        };
+        let mut ended = std::thread::scope(|scope| {
+            std::iter::repeat_n(sender, self.threads.min(batch.len()))
+                .for_each(|sender| spawn(scope, || work(sender)));
+            let told = receiver.into_iter().map(|(position, candidate)| {
+                Ok((position, candidate.inspect(|candidate| tell(&batch[position], candidate))?))
+            });
+            told.collect::<Result<Vec<_>>>()
+        })?;
+        ended.sort_by_key(|(position, _)| *position);
+        Ok(ended
+            .into_iter()
+            .map(|(position, candidate)| (batch[position].clone(), candidate))
+            .collect())
+    }
+
+    /// Only a machine that cannot go on is an error. Whatever else goes wrong is the candidate's.
+    pub(super) fn candidate(&self, point: &Point) -> Result<Candidate> {
+        let case = self.space.candidate(point);
+        let mut candidate = Candidate {
+            values: case.tuned.iter().map(|(name, value)| (name.clone(), json(value))).collect(),
+            status: CandidateStatus::Passed,
+            message: None,
+            seconds: None,
+            samples: Vec::new(),
+            build_seconds: 0.0,
+            check_seconds: 0.0,
+            timestamp: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
+        };
+        let host = Host { shared: Some(self.shared), ..self.context.host() };
+        let timeline = Timeline::new(self.id.clone(), self.context);
+        let seats = self.devices.iter().map(|device| device.seat()).collect();
+        let outcome = Prepared::new(self.context, &case, &host, &timeline, seats)
+            .and_then(|prepared| self.measure(&prepared, &mut candidate));
+        match outcome {
+            Ok(()) => Ok(candidate),
+            Err(stop @ Stop::Unavailable(_)) => Err(stop),
+            Err(stop) => Ok(Candidate {
+                status: status_of(&stop),
+                message: Some(stop.summary()),
+                ..candidate
+            }),
+        }
+    }
+
+    /// On a CPU, compiling disturbs timing, and a check shares the time that builds take, since
+    /// drivers finish compiling at the first launch. A GPU's memory may have room for one check only.
+    fn measure(&self, prepared: &Prepared<'_>, candidate: &mut Candidate) -> Result<()> {
+        const NO_PANIC: &str = "no candidate panics";
+        let _memory = prepared.reserve_memory()?;
+        let is_on_host = self.devices.iter().any(|device| device.shares_host_memory());
+        let among_others = is_on_host.then(|| self.calm.read().expect(NO_PANIC));
+        let started = Instant::now();
+        let built = prepared.rig().and_then(|rig| {
+            bind::steps(&prepared.plan, &rig.kernels())?;
+            Ok(rig)
+        });
+        candidate.build_seconds = started.elapsed().as_secs_f64();
+        let mut rig = built?;
+
+        let alone = (!is_on_host).then(|| self.calm.write().expect(NO_PANIC));
+        rig.lock(!is_on_host)?;
+        let (mut findings, started) = (Findings::default(), Instant::now());
+        let (observation, unwritten) = prepared.observe(&mut rig, &mut findings)?;
+        prepared.judge(&observation, &unwritten, &mut findings)?;
+        candidate.check_seconds = started.elapsed().as_secs_f64();
+        if let Some(failure) = findings.failures.into_iter().next() {
+            return Err(failure.into());
+        }
+
+        if is_on_host {
+            rig.unlock();
+        }
+        drop(among_others);
+        let _alone = alone.unwrap_or_else(|| self.calm.write().expect(NO_PANIC));
+        if is_on_host {
+            rig.lock(true)?;
+        }
+        let mut samples = Samples::new(prepared);
+        samples.take(&mut rig, 0, self.samples)?;
+        drop(rig);
+        candidate.samples = samples.totals();
+        candidate.seconds = Some(Estimate::of(&candidate.samples).median);
+        Ok(())
+    }
+}
+
+fn status_of(stop: &Stop) -> CandidateStatus {
+    match stop {
+        Stop::Failed(failure) => match failure.kind {
+            FailureKind::Build => CandidateStatus::Unbuilt,
+            FailureKind::Crash | FailureKind::Launch | FailureKind::Plugin => {
+                CandidateStatus::Crashed
+            }
+            FailureKind::Timeout => CandidateStatus::Hung,
+            _ => CandidateStatus::Wrong,
+        },
+        Stop::Worker(_) => CandidateStatus::Crashed,
+        _ => CandidateStatus::Unfit,
+    }
+}
+
+fn json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Number(numeric) => match numeric.number {
+            Number::Int(value) => value.into(),
+            Number::Uint(value) => value.into(),
+            Number::Float(value) if value.is_finite() => value.into(),
+            other @ Number::Float(_) => other.to_string().into(),
+        },
+        Value::Bool(value) => (*value).into(),
+        Value::Sequence(items) => items.iter().map(|item| json(&item)).collect(),
+        Value::Text(_) | Value::Table(_) => value.to_string().into(),
+    }
+}
