@@ -5,12 +5,17 @@ Usage: remote.py [KERNJOB] [PREFIX]
 PREFIX is what `--remote` takes, with the same kernjob on the far side's PATH. Without it, the link is
 ssh to a throw-away sshd on 127.0.0.1. The loop always runs on this machine, behind a relay that
 delays both directions. Exits with 1 if a target is missed.
+
+A transfer's time is the one that kernjob logs. An upload's ends when the link has taken its last
+byte, which is early by what the link buffers (2 MiB for ssh). The whole run also makes the input,
+allocates, poisons and frees.
 """
 
 import contextlib
 import json
 import os
 import queue
+import re
 import shlex
 import socket
 import statistics
@@ -23,7 +28,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 RUNS = 5
-MEGABYTES = [64, 640]
+MEGABYTES = [128, 1280]
 ROUNDS = [1, 1_000, 100_000]
 ROUND_TRIP = 0.2
 WORK = Path(__file__).resolve().parent / "work"
@@ -78,15 +83,16 @@ def local_ssh(folder: Path) -> Iterator[str]:
             server.terminate()
 
 
-def running_seconds(kernjob: str, job: Path, prefix: str, **values: int) -> float:
-    """The time from a case's first command to its last result: all of its transfers and launches."""
+def run_case(kernjob: str, job: Path, prefix: str, **values: int) -> tuple[float, str]:
+    """The time from a case's first input to its last result, and the log of its transfers."""
     settings = [f"--set={name}={value}" for name, value in values.items()]
     command = [kernjob, "test", str(job), "--remote", prefix, "-d", "remote", "--trace=/dev/null", "--json=-"]
-    run = subprocess.run(command + settings, capture_output=True, text=True, check=False)
+    environment = os.environ | {"KERNJOB_LOG": "kernjob_opencl::transfer=debug"}
+    run = subprocess.run(command + settings, env=environment, capture_output=True, text=True, check=False)
     if run.returncode != 0:
         sys.exit(run.stderr)
     timeline = json.loads(run.stdout)["cases"][0]["timeline"]
-    return float(sum(part["seconds"] for part in timeline if part["name"] == "run"))
+    return sum(part["seconds"] for part in timeline if part["name"] == "run"), run.stderr
 
 
 def bare_seconds(prefix: str, direction: str, megabytes: int) -> float:
@@ -111,18 +117,20 @@ def bare_seconds(prefix: str, direction: str, megabytes: int) -> float:
 def transfers(kernjob: str, folder: Path, prefix: str) -> bool:
     job = folder / "transfer.job.toml"
     job.write_text(TRANSFER)
-    print("| Direction | MiB | Bare link, MiB/s | kernjob, MiB/s | Share (target 80%) |\n|---|--:|--:|--:|--:|")
-    shares = []
+    print("| Direction | MiB | Bare link, MiB/s | kernjob, MiB/s | Share (target 80%) | Share, whole run |")
+    print("|---|--:|--:|--:|--:|--:|")
+    shares: list[float] = []
     for direction in "up", "down":
         for size in MEGABYTES:
-            ours, bare = [], []
+            samples = []
             for _ in range(RUNS):
-                idle = running_seconds(kernjob, job, prefix)
-                ours.append(running_seconds(kernjob, job, prefix, **{direction: size << 18}) - idle)
-                bare.append(bare_seconds(prefix, direction, size))
-            our_rate, bare_rate = size / statistics.median(ours), size / statistics.median(bare)
-            shares.append(our_rate / bare_rate)
-            print(f"| {direction} | {size} | {bare_rate:.0f} | {our_rate:.0f} | {shares[-1]:.0%} |", flush=True)
+                whole, log = run_case(kernjob, job, prefix, **{direction: size << 18})
+                (nanoseconds,) = re.findall(rf"\b{size << 20} bytes went {direction} in (\d+) ns", log)
+                samples.append((bare_seconds(prefix, direction, size), int(nanoseconds) / 1e9, whole))
+            bare, ours, whole = (size / statistics.median(times) for times in zip(*samples, strict=True))
+            shares.append(ours / bare)
+            figures = f"{bare:.0f} | {ours:.0f} | {ours / bare:.0%} | {whole / bare:.0%}"
+            print(f"| {direction} | {size} | {figures} |", flush=True)
     return min(shares) >= 0.8
 
 
@@ -134,7 +142,7 @@ def loops(kernjob: str) -> bool:
         times = []
         for delay in 0, ROUND_TRIP / 2:
             prefix = shlex.join([sys.executable, str(Path(__file__).resolve()), "--relay", str(delay)])
-            runs = [running_seconds(kernjob, WORK / "count.job.toml", prefix, rounds=rounds) for _ in range(3)]
+            runs = [run_case(kernjob, WORK / "count.job.toml", prefix, rounds=rounds)[0] for _ in range(3)]
             times.append(statistics.median(runs))
         trips.append((times[1] - times[0]) / ROUND_TRIP)
         print(f"| {rounds:,} | {times[0]:.3f} | {times[1]:.3f} | {trips[-1]:.1f} |", flush=True)

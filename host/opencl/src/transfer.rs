@@ -1,6 +1,7 @@
 //! Moves arrays to and from the device in pieces, with both processes copying at once.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use crate::protocol::{Id, Piece, Request};
 use crate::ring::{Ring, SLOT_BYTES, SLOTS};
@@ -48,7 +49,7 @@ impl Worker {
         unit: usize,
         mut fill: impl FnMut(usize, &mut [u8]),
     ) -> Result<(), WorkerError> {
-        let mut unanswered = 0;
+        let (started, mut unanswered) = (Instant::now(), 0);
         for piece in self.pieces(buffer, bytes.clone(), unit) {
             if unanswered == SLOTS {
                 self.receive()?;
@@ -65,7 +66,9 @@ impl Worker {
                 self.send(&Request::Write { buffer, offset: piece.offset, bytes: inline.into() })?;
             }
         }
-        (0..unanswered).try_for_each(|_| self.receive().map(drop))
+        (0..unanswered).try_for_each(|_| self.receive().map(drop))?;
+        tracing::debug!("{} bytes went up in {} ns", bytes.len(), started.elapsed().as_nanos());
+        Ok(())
     }
 
     /// Reads `bytes` of `buffer`, handing the pieces to `take` as [`Self::upload`] asks for them.
@@ -76,6 +79,7 @@ impl Worker {
         unit: usize,
         mut take: impl FnMut(usize, &[u8]),
     ) -> Result<(), WorkerError> {
+        let started = Instant::now();
         let pieces = self.pieces(buffer, bytes.clone(), unit);
         let mut unasked = pieces.clone();
         let (ahead, batch) =
@@ -95,6 +99,7 @@ impl Worker {
                 unasked.by_ref().take(batch).try_for_each(|piece| self.ask_for(piece))?;
             }
         }
+        tracing::debug!("{} bytes went down in {} ns", bytes.len(), started.elapsed().as_nanos());
         Ok(())
     }
 
