@@ -28,8 +28,9 @@ lint: setup
 setup:
 	tests/setup.sh
 
-## Times kernjob beside piglit, PyOpenCL and a bare C host. BENCH="--only large" picks rows.
+## Times kernjob beside piglit, PyOpenCL, Kernel Tuner and a bare C host. BENCH="--only large" picks rows.
 bench: setup build
+	$(VENV)/pip install --quiet --disable-pip-version-check -r tests/bench/requirements-tune.txt
 	$(VENV)/python tests/bench/run.py $(BENCH)
 
 ## Imports and runs all of piglit's program tests.

@@ -56,6 +56,7 @@ class Machine:
             sys.exit(f"there is no OpenCL device of type {device_type}; see `kernjob devices`")
         self.device = max(devices, key=lambda entry: (entry["default"], entry["device"]["max_compute_units"]))
         self.names: list[str] = [self.device["platform"]["name"], self.device["device"]["name"]]
+        self.is_gpu = device_type == "gpu"
         self.piglit_path = shutil.which("cl-program-tester") or shutil.which(PIGLIT)
         self.host_path = build_c_host(scratch)
         self.environment = os.environ | {
@@ -71,7 +72,7 @@ class Machine:
         """The hardware and the versions."""
         models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         memory = psutil.virtual_memory().total / 2**30
-        packages = ["pyopencl", "numpy", "pytest", "pytest-xdist"]
+        packages = ["pyopencl", "numpy", "pytest", "pytest-xdist", "kernel_tuner"]
         return {
             "Host": f"{models[0] if models else platform.machine()}, {CORES} cores, {memory:.0f} GiB",
             "Device": f"{self.names[1]} ({self.names[0]}, driver {self.device['device']['driver_version']})",

@@ -41,13 +41,15 @@ class Contender:
         return statistics.median(self.seconds) if self.seconds and not self.failed else None
 
 
-def measure(contenders: list[Contender], folder: Path, environment: dict[str, str], runs: int, cold: bool) -> None:
+def measure(
+    contenders: list[Contender], folder: Path, environment: dict[str, str], runs: int, cold: bool, once: bool = False
+) -> None:
     """Fills in each contender's figures. A run that fails voids them all."""
     # Workers that outlive their parent become our children, so that they can be counted and waited for.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
     caches = folder / "caches"
     environment = environment | {name: str(caches / name) for name in CACHE_VARIABLES}
-    for purpose in ([] if cold else ["warm-up"]) + ["memory"] + ["time"] * runs:
+    for purpose in ([] if cold else ["warm-up"]) + (["time"] if once else ["memory"] + ["time"] * runs):
         for contender in contenders:
             if contender.command is None or contender.failed:
                 continue

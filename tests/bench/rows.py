@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import small_jobs
+import tuning
 from machine import Machine
 from measure import Contender
 
@@ -30,6 +31,10 @@ class Row:
     most_seconds: float | None = None
     #: Whether all caches are emptied before each run.
     cold: bool = False
+    #: Whether it takes minutes, so that it is timed once and its memory is not sampled.
+    once: bool = False
+    #: Gives lines for below the table, once the row is measured.
+    notes: Callable[[], list[str]] = list
 
 
 def small(machine: Machine, folder: Path) -> Row:
@@ -53,7 +58,7 @@ def cold(machine: Machine, folder: Path) -> Row:
 def large(machine: Machine, _folder: Path) -> Row:
     ours = machine.kernjob(WORK / "saxpy.job.toml", f"--set=n={LARGE}")
     peer = machine.pyopencl("saxpy", WORK / "saxpy.cl", LARGE)
-    target = 3 if "gpu" in machine.device["device"]["type"] else 2
+    target = 3 if machine.is_gpu else 2
     return Row("Generate 2 × 64M floats, launch, verify", [ours, peer], faster={"PyOpenCL": target})
 
 
@@ -70,6 +75,13 @@ def product(reference: str, most_seconds: float, machine: Machine, _folder: Path
     ours = machine.kernjob(WORK / "product.job.toml", "--filter", reference)
     peer = machine.pyopencl("product", WORK / "product.cl", 1024)
     return Row(f"A 1024³ product as reference, by {reference}", [ours, peer], most_seconds=most_seconds)
+
+
+def tune(machine: Machine, folder: Path) -> Row:
+    search = tuning.Search(machine, folder)
+    title = f"Tune the gallery's GEMM at {search.size}³, all caches empty, one run"
+    faster = {tuning.PEER: 3.0} if machine.is_gpu else {}
+    return Row(title, search.contenders, faster=faster, cold=True, once=True, notes=search.notes)
 
 
 def growth(title: str, whole: Contender, tenth: Contender) -> Row:
@@ -103,6 +115,7 @@ ROWS: dict[str, Callable[[Machine, Path], Row]] = {
     "loop-swap": partial(loop, "accumulate", "a loop variable and a swap"),
     "formula": partial(product, "formula", 3),
     "matmul": partial(product, "matmul", 1.5),
+    "tune": tune,
     "large-growth": large_growth,
     "suite-growth": suite_growth,
     "loop-growth": loop_growth,

@@ -7,7 +7,7 @@ import argparse
 import json
 import sys
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from machine import Machine
@@ -37,7 +37,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    rows = {}
+    rows, records = {}, {}
+    notes: list[str] = []
     with tempfile.TemporaryDirectory(prefix="kernjob-bench-") as scratch:
         machine = Machine(arguments.kernjob, arguments.device, Path(scratch))
         description = machine.describe()
@@ -46,13 +47,17 @@ def main() -> int:
             folder = Path(scratch, name)
             folder.mkdir()
             row = rows[name] = ROWS[name](machine, folder)
-            measure(row.contenders, folder, machine.environment, arguments.runs, row.cold)
+            measure(row.contenders, folder, machine.environment, arguments.runs, row.cold, row.once)
+            records[name] = asdict(replace(row, notes=list)) | {"notes": row.notes()}
+            notes += records[name]["notes"]
             # Written after each row, so that an interrupted benchmark keeps what it has.
             if arguments.json:
-                figures = {"machine": description, "rows": {key: asdict(done) for key, done in rows.items()}}
+                figures = {"machine": description, "rows": records}
                 arguments.json.write_text(json.dumps(figures, indent=2) + "\n")
     print(table(list(rows.values())))
     print(f"\nWall times are medians of {arguments.runs}; memory is the peak PSS of all processes, in another run.\n")
+    for note in notes:
+        print(f"- {note}")
     for key, value in description.items():
         print(f"- {key}: {value}")
     return int(any(contender.failed for row in rows.values() for contender in row.contenders))

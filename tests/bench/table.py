@@ -40,9 +40,9 @@ def cells(row: Row, ours: Contender, shown: Contender) -> list[str]:
             target = verdict(f"{least:g}× as fast", ratio >= least)
         if most := row.within.get(shown.name):
             target = verdict(f"within {most:g}×", 1 / ratio <= most)
-        memory = memory_ratio(ours, shown, row.memory.get(shown.name))
+        memory = "" if row.once else memory_ratio(ours, shown, row.memory.get(shown.name))
     time = f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
-    return [name, time, speed, target, f"{shown.peak_bytes / 2**20:.0f} MiB", memory]
+    return [name, time, speed, target, f"{shown.peak_bytes / 2**20:.0f} MiB" if shown.peak_bytes else "", memory]
 
 
 def memory_ratio(ours: Contender, peer: Contender, most: float | None) -> str:
