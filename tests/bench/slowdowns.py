@@ -15,7 +15,6 @@ import tempfile
 from pathlib import Path
 
 WORK = Path(__file__).resolve().parent / "work"
-WIDTH = 640
 #: In each round: one new baseline, and this many trials with the slower kernel and with the same one.
 SLOWER, UNCHANGED = 2, 10
 
@@ -50,20 +49,23 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=10, help=f"of {SLOWER} + {UNCHANGED} trials; default: 10")
     arguments = parser.parse_args()
     is_gpu = arguments.device == "gpu"
-    n, percent, flag = (1 << 21, 10, "--baseline=old") if is_gpu else (1 << 15, 25, "--against=../old")
+    # The widths leave a vectorised loop no remainder, which would cost more than its share.
+    n, width, percent, flag = (
+        (1 << 21, 640, 10, "--baseline=old") if is_gpu else (1 << 14, 2560, 25, "--against=../old")
+    )
     command = [str(arguments.kernjob.resolve()), "bench", f"--device={arguments.device}"]
 
     slower: list[tuple[bool, float]] = []
     unchanged: list[tuple[bool, float]] = []
     with tempfile.TemporaryDirectory(prefix="kernjob-slowdowns-") as scratch:
         old, new = Path(scratch, "old"), Path(scratch, "new")
-        write_job(old, n, WIDTH)
+        write_job(old, n, width)
         for done in range(arguments.rounds):
-            write_job(new, n, WIDTH)
+            write_job(new, n, width)
             if is_gpu:
                 bench([*command, "--save-baseline=old"], new)
             unchanged += [bench([*command, flag], new) for _ in range(UNCHANGED)]
-            write_job(new, n, WIDTH * (100 + percent) // 100)
+            write_job(new, n, width * (100 + percent) // 100)
             slower += [bench([*command, flag], new) for _ in range(SLOWER)]
             so_far = f"{flagged(slower)} caught, {flagged(unchanged)} false alarms"
             print(f"after round {done + 1} of {arguments.rounds}: {so_far}", file=sys.stderr)
