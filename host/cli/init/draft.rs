@@ -5,6 +5,7 @@ use kernjob_opencl::protocol::{Access, Space};
 use kernjob_runner::{Parameter, Signature, Takes, Type};
 use regex::Regex;
 
+const INIT_ADVICE: &str = "# If the kernel writes every element of an output, remove its `init`: a missed one then fails.";
 const CHECK_ADVICE: &str =
     "# Say what the result must be. A buffer's name means its initial contents:";
 
@@ -53,6 +54,8 @@ struct Draft<'a> {
     buffers: Vec<String>,
     step: Vec<String>,
     args: Vec<String>,
+    /// The first buffer that the kernel only reads.
+    input: Option<String>,
     /// Each buffer that the kernel may write, and whether it holds floats.
     outputs: Vec<(String, bool)>,
 }
@@ -157,6 +160,9 @@ impl<'a> Draft<'a> {
         });
         let scalar =
             if let Type::Numeric(Element::Numeric(scalar, _)) = ty { Some(*scalar) } else { None };
+        if is_input && scalar.is_some() {
+            self.input.get_or_insert(name.to_owned());
+        }
         let contents = match scalar {
             _ if !is_input => self.output(name, scalar.is_some_and(|scalar| scalar.is_float())),
             Some(scalar) if scalar.is_float() => "init = \"uniform(0, 1)\"".to_owned(),
@@ -169,6 +175,9 @@ impl<'a> Draft<'a> {
     }
 
     fn output(&mut self, name: &str, is_float: bool) -> String {
+        if self.outputs.is_empty() {
+            self.buffers.push(INIT_ADVICE.to_owned());
+        }
         self.outputs.push((name.to_owned(), is_float));
         format!("init = 0, save = \"{name}.npy\"")
     }
@@ -218,7 +227,8 @@ impl<'a> Draft<'a> {
                 text += &format!("\n{check}verify = \"finite()\"\n");
             }
             let example = format!(
-                "{check}expect = \"2 * {name} + 1\"\n{}",
+                "{check}expect = \"2 * {} + 1\"\n{}",
+                self.input.as_ref().unwrap_or(name),
                 if *is_float { "tolerance = { rel = 1e-6 }" } else { "" }
             );
             text += &format!(
