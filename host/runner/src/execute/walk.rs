@@ -29,7 +29,6 @@ pub(super) struct Walker<'a, 'r, 'w> {
     loops: Vec<usize>,
     /// The slots that keep buffers as they were after named steps.
     kept: HashMap<(&'a str, usize), usize>,
-    last_progress: Instant,
     pub steps_done: usize,
     /// Set when the run has gone as far as it was asked to.
     pub last_step: Option<(Span, String)>,
@@ -53,7 +52,6 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
             variables,
             loops: vec![],
             kept: HashMap::new(),
-            last_progress: Instant::now(),
             steps_done: 0,
             last_step: None,
         }
@@ -188,13 +186,11 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
         let position = self.variables.len();
         self.variables.push((name, None));
         self.loops.push(position);
-        let mut has_ended = false;
+        let (mut has_ended, mut next_report, started) = (false, 1, Instant::now());
         for (round, value) in values.iter().enumerate() {
-            let now = Instant::now();
-            self.queues[0].check_time(now)?;
-            if self.loops.len() == 1 && now - self.last_progress >= PROGRESS_INTERVAL {
-                (self.execution.progress)(Stage::Looping(round, values.len()));
-                self.last_progress = now;
+            self.queues[0].check_time(Instant::now())?;
+            if self.loops.len() == 1 && round == next_report {
+                next_report = round + self.report(round, values.len(), started)?;
             }
             self.variables[position].1 = Some(value);
             has_ended = self.rounds(repeat, level + 1, body)?;
@@ -205,6 +201,23 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
         self.loops.pop();
         self.variables.truncate(position);
         Ok(has_ended)
+    }
+
+    /// Tells that a loop that `started` then has done `round` of its `rounds`. Gives the number of
+    /// rounds until it is worth telling again.
+    fn report(&self, round: usize, rounds: usize, started: Instant) -> Result<usize> {
+        // Commands run far ahead of the device. Waiting would cost overlap, or a trip over a link.
+        if let [only] = self.queues
+            && only.station.programs.device.remote().is_none()
+            && !self.execution.attempt.is_timed
+        {
+            only.settle()?;
+        }
+        let intervals = started.elapsed().div_duration_f64(PROGRESS_INTERVAL);
+        if intervals >= 1.0 {
+            (self.execution.progress)(Stage::Looping(round, rounds));
+        }
+        Ok(((round as f64 / intervals) as usize).clamp(1, 8 * round))
     }
 
     /// Keeps what the checks that come after the step `name` will read.
