@@ -57,6 +57,12 @@ pub(super) fn no_such_function(name: &str, types: &[Scalar], span: Span) -> Erro
         _ if name.starts_with("as_") => {
             "cast to a type of the same size first, as in `as_uint(float(x))`"
         }
+        _ if types.first() == Some(&Scalar::Long)
+            && !types.iter().any(|scalar| scalar.is_float())
+            && takes(&vec![Scalar::Int; types.len()]) =>
+        {
+            "its first operand gives the width; cast that to the kernel's type, as in `uint(x)`"
+        }
         _ if takes(&vec![Scalar::Int; types.len()]) => {
             "cast its operands to an integer type, as in `int(x)`"
         }

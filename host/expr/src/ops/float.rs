@@ -2,10 +2,15 @@
 
 use std::f64::consts::PI;
 
+use kernjob_array::Scalar;
+
 use super::Op;
 
-pub(super) fn find(name: &str, arity: usize) -> Option<Op> {
-    match arity {
+pub(super) fn find(name: &str, types: &[Scalar]) -> Option<Op> {
+    match types.len() {
+        2 if name == "nextafter" && types[0] == Scalar::Float => {
+            Some(Op::total(|[x, y]: [f64; 2]| f64::from(libm::nextafterf(x as f32, y as f32))))
+        }
         1 => inlined_unary(name)
             .or_else(|| unary(name).map(|f| Op::total(move |[x]: [f64; 1]| f(x)))),
         2 => inlined_binary(name)

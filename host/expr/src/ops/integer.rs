@@ -135,6 +135,10 @@ impl Width {
 fn at_declared_width(name: &str, types: &[Scalar]) -> Option<Op> {
     let mut result = *types.first()?;
     let width = Width::of(result);
+    // Arithmetic and parameters give `long`, where the kernel would have kept the narrower type.
+    if result == Scalar::Long && types.iter().any(|other| other.size() < result.size()) {
+        return None;
+    }
     let f: fn(Width, [u64; 3]) -> u64 = match (name, types.len()) {
         ("clz", 1) => |w, [a, ..]| (w.pattern(a).leading_zeros() - (64 - w.bits)).into(),
         ("ctz", 1) => |w, [a, ..]| a.trailing_zeros().min(w.bits).into(),

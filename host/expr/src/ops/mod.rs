@@ -156,7 +156,7 @@ impl Op {
             }
             _ => ordering::<u64>(name, arity).or_else(|| integer::find(name, types, overflow)),
         }
-        .or_else(|| float::find(name, arity))
+        .or_else(|| float::find(name, types))
     }
 
     /// Whether `name` is a function for any operands.

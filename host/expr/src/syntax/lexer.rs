@@ -29,6 +29,14 @@ pub(super) fn tokens(text: &str, origin: Origin) -> Result<Vec<(Token<'_>, Span)
         let (token, len) =
             if rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
                 let len = number_len(rest);
+                if let [b'0', digits @ ..] =
+                    rest[..len].trim_end_matches(['u', 'U', 'l', 'L']).as_bytes()
+                    && !digits.is_empty()
+                    && digits.iter().all(u8::is_ascii_digit)
+                {
+                    let error = span(len).error("in OpenCL C, a leading zero makes a number octal");
+                    return Err(error.help("write it in decimal without the zero, or with `0x`"));
+                }
                 let number = number(&rest[..len]).ok_or_else(|| {
                     span(len).error(format!("`{}` is not a number that fits 64 bits", &rest[..len]))
                 })?;

@@ -52,6 +52,16 @@ impl Template {
         }
     }
 
+    /// The expression, if there is one and no text around it.
+    pub fn as_expression(&self) -> Option<&Expr> {
+        match &self.parts[..] {
+            [(before, expr), (after, None)] if before.is_empty() && after.is_empty() => {
+                expr.as_ref()
+            }
+            _ => None,
+        }
+    }
+
     /// The expressions to fill in.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.parts.iter().filter_map(|(_, expr)| expr.as_ref())
