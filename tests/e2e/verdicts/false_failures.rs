@@ -92,3 +92,49 @@ fn a_build_does_not_count_against_the_timeout() {
     let cache = project.path(".pocl");
     project.env("POCL_CACHE_DIR", cache.display()).test().passes();
 }
+
+#[test]
+fn a_step_that_never_runs_is_not_held_to_its_sizes() {
+    let job = r#"
+        programs.main.code = "kernel void put(global int *z) { *z = 1; }"
+        params.m = 0
+        buffers.z = { type = "int", shape = 1 }
+        checks = [{ buffer = "z", expect = 1 }]
+        steps = [
+            { kernel = "put", global = 1 },
+            { for.t = "range(3)", steps = [{ kernel = "put", global = "m", when = "m > 0 && t > 0" }] },
+        ]
+    "#;
+    Project::with_job(job).test().passes();
+}
+
+#[test]
+fn a_rectangle_is_copied_to_a_flat_part_of_its_own_buffer() {
+    let job = r#"
+        programs.main.code = "kernel void count(global int *z) { z[get_global_id(0)] = get_global_id(0); }"
+        buffers.z = { type = "int", shape = [4, 4] }
+        steps = [
+            { kernel = "count", global = 16 },
+            { copy = { from = "z", to = "z", from_offset = [0, 0], shape = [2, 2], to_offset = 12 } },
+        ]
+        checks = [{ buffer = "z", slice = ["3"], expect = [0, 1, 4, 5] }]
+    "#;
+    Project::with_job(job).test().passes();
+}
+
+#[test]
+fn a_reference_that_reads_like_the_kernel_means_the_same_or_is_refused() {
+    let job = |reference: &str| {
+        Project::with_job(&format!(
+            r#"
+            programs.main.code = "kernel void next(global float *z) {{ *z = nextafter(*z, INFINITY); }}"
+            buffers.z = {{ type = "float", init = [1.0] }}
+            steps = [{{ kernel = "next", global = 1 }}]
+            checks = [{{ buffer = "z", expect = "{reference}" }}]
+            "#
+        ))
+    };
+    job("nextafter(z, INFINITY)").test().passes();
+    job("010").test().exits(2).says("octal");
+    job("rotate(uint(z) + 5u, 7u)").test().exits(2).says("its first operand gives the width");
+}

@@ -1,6 +1,7 @@
 //! A kernel that breaks its checks never passes.
 
 use super::{checked, unchecked};
+use crate::support::Project;
 
 #[test]
 fn test_refuses_a_job_without_checks_and_run_calls_it_unchecked() {
@@ -25,7 +26,6 @@ fn a_check_that_would_check_nothing_is_an_error() {
         ("steps = [{ set = 'z', value = 1 }]".into(), "buffer = 'z', expect = 1", "launch"),
         (both, "buffer = 'z', expect = '2 * x', after = 'idle'", "idle"),
         (String::new(), "buffer = 'z', expect = 0, slice = ['5:5']", "empty"),
-        (String::new(), "buffer = 'z', expect = 0, slice = [':int(result(z)[0])']", "empty"),
         (String::new(), "buffer = 'z', expect = '2 * x', slice = ['0:101']", "101"),
         (String::new(), "buffer = 'z', expect = 'result(z)'", "itself"),
         ("buffers.y = { type = 'int', init = [1] }".into(), "buffer = 'y', expect = 1", "no step"),
@@ -148,4 +148,76 @@ fn a_job_that_ran_nowhere_is_listed_even_when_quiet() {
     let project = checked("");
     project.write("b.job.toml", "extends = ['a.job.toml']\ndevices.main.type = 'accelerator'");
     project.kernjob("test --quiet").exits(0).says("b.job.toml");
+}
+
+#[test]
+fn program_scope_variables_start_afresh_in_every_run() {
+    let job = r#"
+        programs.main.options = "-cl-std=CL2.0"
+        programs.main.code = "global int c = 0; kernel void add(global int *z, int by) { *z = c += by; }"
+        buffers.z = { type = "int", shape = 1 }
+        steps = [{ kernel = "add", global = 1 }]
+        checks = [{ buffer = "z", expect = 5 }]
+        cases = [{ name = "first", params.by = 5 }, { name = "mismatch: after it", params.by = 0 }, { name = "again", params.by = 5 }]
+    "#;
+    Project::with_job(job).report("test -j 1 --repeat 2").ends_as_named();
+}
+
+#[test]
+fn poison_is_found_wherever_a_step_or_a_reference_takes_it() {
+    let project = |step: &str, check: &str| {
+        Project::with_job(&format!(
+            r#"
+            programs.main.code = """
+            kernel void one(global float *t) {{ t[get_global_id(0)] = 1; }}
+            kernel void twice(global float *z, global float *t) {{ z[get_global_id(0)] = 2 * t[get_global_id(0)]; }}"""
+            buffers.t = {{ type = "float", shape = 8 }}
+            buffers.z = {{ type = "float", shape = 8, init = 0 }}
+            steps = [{{ kernel = "one", global = "count" }}, {step}]
+            checks = [{{ buffer = "z", expect = "{check}" }}]
+            cases = [{{ name = "whole", params.count = 8 }}, {{ name = "unwritten: half", params.count = 4 }}]
+            "#
+        ))
+    };
+    project("{ copy = { from = 't', to = 'z' } }", "1").test().ends_as_named();
+    project("{ set = 'z', value = 'result(t)' }", "1").test().ends_as_named();
+    project("{ kernel = 'twice', global = 8 }", "2 * result(t)").test().ends_as_named();
+}
+
+#[test]
+fn a_define_that_a_parameter_makes_false_is_left_out() {
+    let job = r#"
+        programs.main.defines.FAST = "{fast}"
+        programs.main.code = """
+        kernel void put(global int *z) {
+        #ifdef FAST
+            *z = 1;
+        #else
+            *z = 2;
+        #endif
+        }"""
+        buffers.z = { type = "int", shape = 1 }
+        steps = [{ kernel = "put", global = 1 }]
+        checks = [{ buffer = "z", expect = 1 }]
+        cases = [{ name = "fast", params.fast = true }, { name = "mismatch: slow", params.fast = false }]
+    "#;
+    Project::with_job(job).test().ends_as_named();
+}
+
+#[test]
+fn a_wrong_count_fails_the_check_that_it_slices() {
+    let job = r#"
+        programs.main.code = "kernel void put(global int *z, global int *count, int n) { *z = 1; *count = n; }"
+        buffers.z = { type = "int", shape = 8 }
+        buffers.count = { type = "int", shape = 1 }
+        steps = [{ kernel = "put", global = 1 }]
+        checks = [{ buffer = "z", slice = [":result(count)[0]"], expect = 1 }]
+        cases = [
+            { name = "right", params.n = 1 },
+            { name = "mismatch: negative", params.n = -7 },
+            { name = "mismatch: none", params.n = 0 },
+            { name = "mismatch: too many", params.n = 9 },
+        ]
+    "#;
+    Project::with_job(job).test().ends_as_named();
 }

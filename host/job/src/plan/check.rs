@@ -115,10 +115,15 @@ impl<'a> Check<'a> {
             Method::Verify(call) => vec![call],
             Method::Snapshot(_) => vec![],
         };
-        let mentions = expressions.into_iter().chain(self.bounds()).flat_map(Expr::mentions);
-        let others =
-            mentions.filter(|mention| mention.usage == Usage::Result).map(|mention| mention.name);
+        let others = expressions.into_iter().chain(self.bounds()).flat_map(results_in);
         [self.part.name.buffer.as_str()].into_iter().chain(others).collect()
+    }
+
+    /// The buffers whose results its reference reads without an index.
+    pub fn results_paired(&self) -> Vec<&str> {
+        let Method::Expect(source) = self.method else { return vec![] };
+        let operands = source.expressions().into_iter().flat_map(Expr::bare_operands);
+        operands.flat_map(results_in).collect()
     }
 
     /// The checked elements.
@@ -231,16 +236,22 @@ fn result_part(path: &str, span: Span, names: &Names<'_>) -> Result<BufferPart> 
     }
 }
 
+fn results_in(expr: &Expr) -> impl Iterator<Item = &str> {
+    let mentions = expr.mentions().into_iter();
+    mentions.filter(|mention| mention.usage == Usage::Result).map(|mention| mention.name)
+}
+
 fn range(bounds: &Bounds, size: usize, scope: &dyn Scope) -> Result<Range<usize>> {
     let bound = |expr: &Option<Expr>, default: i128| {
         let Some(expr) = expr else { return Ok(default) };
-        evaluate(expr, scope)?
-            .integer(expr.span)
-            .map(|index| if index < 0 { index + size as i128 } else { index })
+        let index = evaluate(expr, scope)?.integer(expr.span)?;
+        // A negative count from a kernel is its bug, and no way to count from the end.
+        let is_from_end = index < 0 && results_in(expr).next().is_none();
+        Ok::<_, Error>(if is_from_end { index + size as i128 } else { index })
     };
     let start = bound(&bounds.start, 0)?;
     let end = bound(&bounds.end, if bounds.is_single { start + 1 } else { size as i128 })?;
-    if start < 0 || end > size as i128 {
+    if start < 0 || end < 0 || end > size as i128 {
         return Err(bounds.span.error(format!(
             "the slice {start}:{end} is out of range: the axis has {size} elements"
         )));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kernjob_expr::{Origin, Result, Span, Value};
+use kernjob_expr::{Origin, Result, Span, Value, evaluate};
 
 use super::Names;
 use crate::document::read_bytes;
@@ -266,6 +266,10 @@ fn define(
                     .span
                     .error(format!("this defines {name} as the word `{plain}`"))
                     .help(help));
+            }
+            let whole = text.as_expression().map(|expr| evaluate(expr, names)).transpose()?;
+            if let Some(Value::Bool(false)) = whole {
+                return Ok(None);
             }
             text.render(names)?
         }

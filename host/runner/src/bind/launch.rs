@@ -96,10 +96,15 @@ impl<'a> Binding<'a> {
             argument.fixed = value.filter(|_| !argument.varies(frame));
             binding.arguments.push(argument);
         }
-        if !frame.varies(launch.range_expressions()) {
-            binding.fixed_range = problems.keep(binding.range(frame, kernels).map(Cow::into_owned));
-        }
         Ok(binding)
+    }
+
+    /// Works out its work-items once, unless they can change.
+    pub(super) fn fix_range(&mut self, frame: &Frame<'_>, kernels: &Kernels<'_, '_>) -> Result<()> {
+        if !frame.varies(self.launch.range_expressions()) {
+            self.fixed_range = Some(self.range(frame, kernels)?.into_owned());
+        }
+        Ok(())
     }
 
     /// Its work-items in `frame`.

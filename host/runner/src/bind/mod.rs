@@ -70,13 +70,9 @@ impl<'a> Site<'a> {
             return Ok(known.clone());
         }
         let mut problems = Problems::default();
-        let binding = Binding::new(
-            self.launch,
-            &name,
-            &Frame::ahead(frame.names, &self.variables),
-            kernels,
-            &mut problems,
-        );
+        let ahead = Frame::ahead(frame.names, &self.variables);
+        let binding = Binding::new(self.launch, &name, &ahead, kernels, &mut problems)
+            .and_then(|mut binding| binding.fix_range(&ahead, kernels).map(|()| binding));
         let binding = problems.keep(binding);
         let binding = Rc::new(problems.or(binding)?.expect("without an error there is a binding"));
         Ok(self.by_name.borrow_mut().entry(name).or_insert(binding).clone())
@@ -159,13 +155,15 @@ impl<'a> Binder<'a, '_, '_> {
                 };
                 if !frame.varies(launch.kernel.expressions()) {
                     let name = launch.kernel.render(&frame)?;
-                    site.fixed = Some(Rc::new(Binding::new(
-                        launch,
-                        &name,
-                        &frame,
-                        &self.stations[station],
-                        &mut self.problems,
-                    )?));
+                    let kernels = &self.stations[station];
+                    let mut binding =
+                        Binding::new(launch, &name, &frame, kernels, &mut self.problems)?;
+                    let fixed = binding.fix_range(&frame, kernels);
+                    // Otherwise its sizes are worked out, and refused, if it runs.
+                    if !is_conditional {
+                        self.problems.keep(fixed);
+                    }
+                    site.fixed = Some(Rc::new(binding));
                 }
                 Work::Launch(site)
             }

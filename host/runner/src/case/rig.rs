@@ -20,6 +20,8 @@ pub(crate) struct Rig<'p, 'a> {
     /// In the order of `[devices]`.
     pub stations: Vec<Station<'a>>,
     pub has_run: bool,
+    /// While it holds the devices' locks, whether it asked for them exclusively.
+    locked: Option<bool>,
 }
 
 pub(crate) struct Station<'a> {
@@ -44,7 +46,8 @@ impl<'a> Prepared<'a> {
             loaded: vec![],
             unbuilt: vec![],
         });
-        let mut rig = Rig { prepared: self, stations: stations.collect(), has_run: false };
+        let mut rig =
+            Rig { prepared: self, stations: stations.collect(), has_run: false, locked: None };
         rig.build()?;
         Ok(rig)
     }
@@ -59,9 +62,6 @@ impl<'a> Prepared<'a> {
 impl<'a> Rig<'_, 'a> {
     fn build(&mut self) -> Result<()> {
         self.prepared.timeline.enter(Stage::Building);
-        self.stations
-            .iter_mut()
-            .for_each(|station| (station.loaded, station.unbuilt) = (vec![], vec![]));
         for index in (0..self.prepared.plan.programs.len())
             .filter(|&index| !self.prepared.plan.programs[index].is_library)
         {
@@ -116,6 +116,7 @@ impl<'a> Rig<'_, 'a> {
     pub(crate) fn lock(&mut self, exclusively: bool) -> Result<()> {
         let Prepared { context, plan, devices, timeline, .. } = self.prepared;
         timeline.enter(Stage::Waiting);
+        self.locked = Some(exclusively);
         for station in
             self.prepared.in_lock_order().filter(|&station| !devices[station].info.is_simulator())
         {
@@ -149,6 +150,7 @@ impl<'a> Rig<'_, 'a> {
 
     /// Gives up the devices' locks. A worker that does not answer shows at its next request.
     pub(crate) fn unlock(&mut self) {
+        self.locked = None;
         for station in &mut self.stations {
             let worker = &mut station.lease.get_mut().worker;
             worker.set_deadline(std::time::Instant::now() + crate::devices::BUILD_LIMIT);
@@ -161,17 +163,23 @@ impl<'a> Rig<'_, 'a> {
         self.stations.iter().all(|station| station.lease.borrow().is_clean)
     }
 
+    /// Whether a run may have changed program-scope variables. PoCL keeps those for as long as
+    /// the process lives, so only a new worker is sure to reset them.
+    fn is_spent(&self) -> bool {
+        let mut programs = self.stations.iter().flat_map(|station| &station.loaded);
+        self.has_run && programs.any(|(_, loaded)| loaded.built.has_state)
+    }
+
     /// Runs the steps once, from the initial contents. Only a rig's first run adds to the case's log.
     pub(crate) fn observe(&mut self, attempt: Attempt) -> Result<Observation> {
-        let has_state = self
-            .stations
-            .iter()
-            .flat_map(|station| &station.loaded)
-            .any(|(_, loaded)| loaded.built.has_state);
-        let is_first = !std::mem::replace(&mut self.has_run, true);
-        if has_state && !is_first {
-            self.build()?;
+        let is_first = !self.has_run;
+        if self.is_spent() {
+            let locked = self.locked;
+            self.stations.clear();
+            *self = self.prepared.rig()?;
+            locked.map_or(Ok(()), |exclusively| self.lock(exclusively))?;
         }
+        self.has_run = true;
         let Prepared { plan, timeline, devices, context, .. } = self.prepared;
         let stations = self.kernels();
         let steps = bind::steps(plan, &stations)?;
@@ -218,6 +226,9 @@ impl<'a> Rig<'_, 'a> {
 
 impl Drop for Rig<'_, '_> {
     fn drop(&mut self) {
+        if self.is_spent() {
+            return;
+        }
         let leases = self
             .stations
             .drain(..)

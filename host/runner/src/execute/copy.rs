@@ -54,7 +54,8 @@ impl Memory<'_, '_> {
         let (queues, size) = (self.queues, plan.to.0.element.size());
         let allocation = self.slots[to].on(target);
         allocation.stage()?;
-        if source == target {
+        // OpenCL refuses two row lengths within one buffer.
+        if source == target && (from != to || read.shape() == written.shape()) {
             copy_box(&queues[target], from_side, Side::of(allocation, written), size)?;
         } else {
             carry(

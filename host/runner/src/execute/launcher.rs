@@ -1,7 +1,7 @@
 //! Launches kernels on one device, sending only the arguments that changed.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use kernjob_job::Frame;
@@ -21,8 +21,8 @@ pub(super) struct Instance<'a> {
     pub slots: Vec<usize>,
     /// The work-items of its last launch.
     pub range: Option<NdRange>,
-    /// The work-group sizes that it has been launched with.
-    group_sizes: Vec<Option<Vec<usize>>>,
+    /// What has decided its work-group size in each launch so far: `local`, or else `global`.
+    group_sizes: HashSet<(Option<Vec<usize>>, Vec<usize>)>,
     /// Whether it is being launched, on an idle device, with a work-group size that is new to it.
     pub is_first_of_its_size: bool,
     /// The number of waits before its last launch.
@@ -111,7 +111,7 @@ impl<'a> Launcher<'a> {
                 arguments,
                 slots: vec![],
                 range: None,
-                group_sizes: vec![],
+                group_sizes: HashSet::new(),
                 is_first_of_its_size: false,
                 launched_at: 0,
             });
@@ -128,15 +128,18 @@ impl<'a> Launcher<'a> {
 impl Instance<'_> {
     fn enqueue(&mut self, range: NdRange, queue: &Queue<'_, '_>) -> Result<()> {
         let kernel = self.id;
-        if self.range.as_ref() != Some(&range) {
+        let is_known = self.range.as_ref() == Some(&range) || {
             self.range = Some(range.clone());
-        }
-        if self.group_sizes.contains(&range.local) {
+            // Without `local`, PoCL chooses a size for each `global`, and compiles for it.
+            let compiles_anew = range.local.is_none() && queue.device().compiles_at_launch();
+            let global = if compiles_anew { range.global.clone() } else { Vec::new() };
+            !self.group_sizes.insert((range.local.clone(), global))
+        };
+        if is_known {
             self.launched_at = queue.waits.get();
             return queue.enqueue(&Request::Launch { kernel, range });
         }
         // The first launch with a size goes alone, so that a refusal is known to be about it.
-        self.group_sizes.push(range.local.clone());
         queue.excused(|| {
             (self.is_first_of_its_size, self.launched_at) = (true, queue.waits.get());
             queue.with(|worker| {

@@ -27,7 +27,6 @@ pub(super) struct Slot<'a, 'w> {
     pub host: Option<Leaves>,
     /// Its memory on each of the case's devices that has needed it.
     pub allocations: Vec<Option<Allocation<'a, 'w>>>,
-    pub was_poisoned: bool,
     /// Whether any step has used it.
     pub is_touched: bool,
     /// Whether a step may have changed it.
@@ -40,7 +39,6 @@ impl<'a, 'w> Slot<'a, 'w> {
             buffer,
             host: None,
             allocations: (0..stations).map(|_| None).collect(),
-            was_poisoned: false,
             is_touched: false,
             is_changed: false,
         }
@@ -77,6 +75,8 @@ pub(super) struct Memory<'a, 'w> {
     pub plan: &'a Plan<'a>,
     pub queues: &'a [Queue<'a, 'w>],
     poison: usize,
+    /// Whether any buffer started as poison. Steps can carry it into all the others.
+    has_poison: bool,
     pub slots: Vec<Slot<'a, 'w>>,
     /// The slot that each buffer's name refers to.
     pub names: Vec<usize>,
@@ -93,6 +93,7 @@ impl<'a, 'w> Memory<'a, 'w> {
             plan,
             queues,
             poison,
+            has_poison: false,
             names: (0..slots.len()).collect(),
             slots,
             allocated_bytes: vec![0; queues.len()],
@@ -186,7 +187,7 @@ impl<'a, 'w> Memory<'a, 'w> {
             None if queue.device().is_simulator() => {}
             None => {
                 slot.on(station).fill(guards::poison(&buffer.element, self.poison))?;
-                slot.was_poisoned = true;
+                self.has_poison = true;
                 if buffer.bytes() > QUICK_FILL_BYTES {
                     queue.wait()?;
                 }
@@ -231,14 +232,14 @@ impl<'a, 'w> Memory<'a, 'w> {
             ));
             return Err(error.help("check a buffer that a kernel writes").into());
         }
-        Ok(Seen { leaves: self.contents(slot)?, was_poisoned: self.slots[slot].was_poisoned })
+        Ok(Seen { leaves: self.contents(slot)?, may_hold_poison: self.has_poison })
     }
 
     /// Replaces the contents of a buffer.
     pub(super) fn set(&mut self, buffer: usize, leaves: Leaves) {
         let slot = &mut self.slots[self.names[buffer]];
         slot.changed_on(None, Some(leaves));
-        (slot.was_poisoned, slot.is_touched, slot.is_changed) = (false, true, true);
+        (slot.is_touched, slot.is_changed) = (true, true);
     }
 
     /// Keeps the contents that a buffer has now in the slot `kept`, or in a new one.
@@ -254,10 +255,10 @@ impl<'a, 'w> Memory<'a, 'w> {
             self.allocate(kept, station)?;
             self.copy_whole(from, kept, station)?;
         }
-        let Slot { was_poisoned, is_touched, .. } = self.slots[from];
+        let is_touched = self.slots[from].is_touched;
         let slot = &mut self.slots[kept];
         slot.changed_on(station, host);
-        (slot.was_poisoned, slot.is_touched) = (was_poisoned, is_touched);
+        slot.is_touched = is_touched;
         Ok(kept)
     }
 }

@@ -43,8 +43,7 @@ pub(crate) struct Moment(pub HashMap<usize, Seen>);
 
 pub(crate) struct Seen {
     pub leaves: Leaves,
-    /// Whether its memory started as poison.
-    pub was_poisoned: bool,
+    pub may_hold_poison: bool,
 }
 
 impl Results for Moment {

@@ -21,7 +21,7 @@ pub(crate) use unwritten::Unwritten;
 
 use crate::execute::{Moment, Observation};
 use crate::stop::Result;
-use crate::{Failure, Figure, StepTiming, Tuning};
+use crate::{Failure, FailureKind, Figure, StepTiming, Tuning};
 
 /// What a case has found.
 #[derive(Default)]
@@ -118,7 +118,15 @@ impl Judge<'_> {
     pub(crate) fn check(&self, position: usize, findings: &mut Findings) -> Result<()> {
         let check = &self.plan.checks[position];
         let frame = Frame::running(&self.plan.names, &[], self.observation.moment(check));
-        let target = check.target(&frame)?;
+        let target = match check.target(&frame) {
+            // The plan has tried every bound but those that the kernels computed.
+            Err(kernjob_expr::Error::Invalid(mistake)) => {
+                let failure = Failure::new(FailureKind::Mismatch, mistake.message);
+                findings.failures.push(failure.at(self.place(mistake.span), "comes from a result"));
+                return Ok(());
+            }
+            target => target?,
+        };
         let subjects = self.observation.subjects(check, &target, self.plan)?;
         let before = findings.failures.len();
         match check.method {

@@ -37,24 +37,30 @@ impl<'a> Unwritten<'a> {
     pub(crate) fn new(plan: &'a Plan<'a>, observation: &Observation) -> Result<Self> {
         let mut suspects = Vec::new();
         for (position, check) in plan.checks.iter().enumerate() {
-            let target =
-                check.target(&Frame::running(&plan.names, &[], observation.moment(check)))?;
+            // A slice that its results put out of range fails when the check is judged.
+            let moment = observation.moment(check);
+            let Ok(target) = check.target(&Frame::running(&plan.names, &[], moment)) else {
+                continue;
+            };
             let buffer = plan.names.buffer_named(&check.part.name.buffer, check.span)?.index;
             let after = check.after.map(|after| after.value.as_str());
+            let mut suspect = |buffer, leaf, label, region| {
+                let (check, span, bits) = (Some(position), check.span, Vec::new());
+                suspects.push(Suspects { check, span, after, buffer, leaf, label, region, bits });
+            };
             for (leaf, subject) in
                 (check.part.name.leaf..).zip(observation.subjects(check, &target, plan)?)
             {
-                let (label, region) = (subject.label, subject.region);
-                suspects.push(Suspects {
-                    check: Some(position),
-                    span: check.span,
-                    after,
-                    buffer,
-                    leaf,
-                    label,
-                    region,
-                    bits: Vec::new(),
-                });
+                suspect(buffer, leaf, subject.label, subject.region);
+            }
+            // Poison in a reference would match the poison that a kernel made of it.
+            for name in check.results_paired() {
+                let source = plan.names.buffer_named(name, check.span)?;
+                if let [array] = &moment.0[&source.index].leaves[..]
+                    && array.shape() == target.element.leaves()[0].shape_in(&target.shape)
+                {
+                    suspect(source.index, 0, name.to_owned(), target.region(array.shape()));
+                }
             }
         }
         for buffer in plan.buffers().filter(|buffer| buffer.save.is_some()) {
@@ -96,7 +102,7 @@ impl<'a> Unwritten<'a> {
             let element: &Element = &self.plan.buffer(suspects.buffer).element;
             let mut bits = match earlier.iter().find(|twin| twin.covers_same(suspects)) {
                 Some(twin) => twin.bits.clone(),
-                None if seen.was_poisoned => poisoned(
+                None if seen.may_hold_poison => poisoned(
                     &seen.leaves[suspects.leaf],
                     &suspects.region,
                     poison(element, attempt),

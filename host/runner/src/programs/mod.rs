@@ -67,9 +67,8 @@ impl Programs<'_> {
                 .error(format!("cannot include {}: it is not a regular file", header.display()))
                 .into());
         }
-        let shelved = lease.shelf.programs.iter().position(|loaded| {
-            loaded.key.is_some() && loaded.key == order.key && !loaded.built.has_state
-        });
+        let shelved = (lease.shelf.programs.iter())
+            .position(|loaded| loaded.key.is_some() && loaded.key == order.key);
         let loaded = match shelved {
             Some(position) => lease.shelf.programs.remove(position),
             None => self
@@ -112,7 +111,12 @@ impl Programs<'_> {
             }
         }
         let is_source = matches!(order.code, Code::Source(_) | Code::Spirv(..));
-        let outcome = compile(order.code, lease)?;
+        let mut outcome = compile(order.code, lease)?;
+        if let Ok((_, built)) = &mut outcome {
+            // PoCL 3 takes program-scope variables, and says that there are none.
+            built.has_state |=
+                self.device.info.compiles_at_launch() && order.options.contains("-cl-std=CL2");
+        }
         // A header that changed during the build leaves it unknown what was compiled.
         let key = key.filter(|&key| Order::new(self.all, index, self.device).key == Some(key));
         let is_new = is_source
@@ -224,7 +228,7 @@ impl Lease<'_> {
                     cache.save(key, &(&*loaded.built, ByteBuf::from(binary)));
                 }
             }
-            if position < too_old || loaded.key.is_none() || loaded.built.has_state {
+            if position < too_old || loaded.key.is_none() {
                 self.worker.send(&Request::Release(loaded.id))?;
             } else {
                 self.shelf.programs.push(Loaded { is_new: false, ..loaded });
