@@ -135,7 +135,7 @@ fn parting_step(
 fn stopped(prepared: &Prepared<'_>, steps: usize) -> Result<Observation> {
     let observation = prepared.rig().and_then(|mut rig| {
         rig.lock(false)?;
-        rig.has_run = true;
+        rig.is_logged = false;
         rig.observe(Attempt { keep: Keep::AllAfter(steps), ..Attempt::default() })
     });
     prepared.tidy();

@@ -19,7 +19,9 @@ pub(crate) struct Rig<'p, 'a> {
     prepared: &'p Prepared<'a>,
     /// In the order of `[devices]`.
     pub stations: Vec<Station<'a>>,
-    pub has_run: bool,
+    /// Whether the next run's output goes to the case's log.
+    pub is_logged: bool,
+    has_run: bool,
     /// While it holds the devices' locks, whether it asked for them exclusively.
     locked: Option<bool>,
 }
@@ -46,8 +48,13 @@ impl<'a> Prepared<'a> {
             loaded: vec![],
             unbuilt: vec![],
         });
-        let mut rig =
-            Rig { prepared: self, stations: stations.collect(), has_run: false, locked: None };
+        let mut rig = Rig {
+            prepared: self,
+            stations: stations.collect(),
+            is_logged: true,
+            has_run: false,
+            locked: None,
+        };
         rig.build()?;
         Ok(rig)
     }
@@ -172,14 +179,14 @@ impl<'a> Rig<'_, 'a> {
 
     /// Runs the steps once, from the initial contents. Only a rig's first run adds to the case's log.
     pub(crate) fn observe(&mut self, attempt: Attempt) -> Result<Observation> {
-        let is_first = !self.has_run;
+        let is_logged = self.is_logged;
         if self.is_spent() {
             let locked = self.locked;
             self.stations.clear();
             *self = self.prepared.rig()?;
             locked.map_or(Ok(()), |exclusively| self.lock(exclusively))?;
         }
-        self.has_run = true;
+        (self.has_run, self.is_logged) = (true, false);
         let Prepared { plan, timeline, devices, context, .. } = self.prepared;
         let stations = self.kernels();
         let steps = bind::steps(plan, &stations)?;
@@ -194,7 +201,7 @@ impl<'a> Rig<'_, 'a> {
         }
         .run();
         let mut findings: Vec<_> =
-            stations.iter().flat_map(|station| self.take_output(station, is_first)).collect();
+            stations.iter().flat_map(|station| self.take_output(station, is_logged)).collect();
         match observation {
             Ok(mut observation) => {
                 timeline.add(&observation.timings, devices);

@@ -82,7 +82,7 @@ impl<'a> Prepared<'a> {
     pub(super) fn exclusive_rig(&self) -> Result<Rig<'_, 'a>> {
         let mut rig = self.rig()?;
         rig.lock(true)?;
-        rig.has_run = true;
+        rig.is_logged = false;
         Ok(rig)
     }
 
