@@ -1,6 +1,8 @@
 //! Bounds what a report keeps of a run, however many cases it has.
 
-use crate::model::{Case, Omitted, Place, Status};
+use kernjob_runner::Status;
+
+use crate::model::{Case, Omitted, Place};
 
 const MIB: usize = 1 << 20;
 

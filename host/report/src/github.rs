@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use kernjob_job::{EXTENSION, Excerpt, Problem};
-use kernjob_runner::Event;
+use kernjob_runner::{Event, Status};
 
-use crate::model::{Place, Status};
+use crate::model::Place;
 use crate::{Report, text};
 
 /// GitHub shows no more than this for a job.

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 use std::time::Duration;
 
+use kernjob_runner::Status;
 use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 
-use crate::model::{Case, ErrorKind, Status, duration};
+use crate::model::{Case, ErrorKind, duration};
 use crate::{Report, text};
 
 const NAME: &str = "kernjob";

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::time::{Instant, SystemTime};
 
-use kernjob_runner::{CaseReport, Event, Options};
+use kernjob_runner::{CaseReport, Event, Options, Status};
 
 use crate::allowance::Allowance;
-use crate::model::{Case, Error, ErrorKind, FORMAT, Search, Shard, Status, unix_seconds};
+use crate::model::{Case, Error, ErrorKind, FORMAT, Search, Shard, unix_seconds};
 use crate::picture::Picture;
 use crate::{Report, Summary};
 

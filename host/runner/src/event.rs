@@ -8,6 +8,8 @@ use std::time::{Duration, SystemTime};
 use kernjob_array::Array;
 use kernjob_array::compare::Tolerance;
 use kernjob_job::{Excerpt, Problem};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{Explanation, FailureKind, Signature, StepTiming, Tuning};
 
@@ -94,16 +96,19 @@ pub enum Stage {
 }
 
 /// A verdict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
 pub enum Status {
-    /// Every check held.
-    Passed,
     /// It has failures.
     Failed,
-    /// No device could run it.
-    Skipped,
     /// It failed as `[[xfail]]` expects.
     Xfailed,
+    /// No device could run it.
+    Skipped,
+    /// Every check held.
+    Passed,
 }
 
 /// All that is known of a case that has ended.

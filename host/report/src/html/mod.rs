@@ -6,10 +6,11 @@ mod timing;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use kernjob_runner::Status;
 use minijinja::{Environment, Error, Value, context};
 
 use crate::Report;
-use crate::model::{Case, Depth, Real, Status, counted};
+use crate::model::{Case, Depth, Real, counted};
 use matrix::Matrix;
 
 /// How many failed cases, and how many others, get a card. The matrix has them all.

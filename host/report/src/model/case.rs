@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use kernjob_runner::{self as runner, CaseId, CaseReport, FailureKind, StepTiming, Track, Tuning};
+use kernjob_runner::{
+    self as runner, CaseId, CaseReport, FailureKind, Status, StepTiming, Track, Tuning,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -51,22 +53,6 @@ pub(crate) struct Case {
     /// Where its time went. Only a run with `--trace` records this.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Interval>,
-}
-
-/// A verdict.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Status {
-    /// It has failures.
-    Failed,
-    /// It failed as `[[xfail]]` expects.
-    Xfailed,
-    /// No device could run it.
-    Skipped,
-    /// Every check held.
-    Passed,
 }
 
 /// One reason why a case failed.
@@ -146,12 +132,7 @@ impl From<&CaseReport> for Case {
             job: case.id.job.display().to_string(),
             name: case.id.name.clone(),
             device: case.device.clone(),
-            status: match case.status {
-                runner::Status::Passed => Status::Passed,
-                runner::Status::Failed => Status::Failed,
-                runner::Status::Skipped => Status::Skipped,
-                runner::Status::Xfailed => Status::Xfailed,
-            },
+            status: case.status,
             failures: case.failures.iter().map(Failure::from).collect(),
             reason: case.reason.clone(),
             unchecked: case.unchecked,
@@ -193,12 +174,7 @@ impl Case {
         CaseReport {
             id: CaseId { index: self.index, job: self.job.clone().into(), name: self.name.clone() },
             device: self.device.clone(),
-            status: match self.status {
-                Status::Passed => runner::Status::Passed,
-                Status::Failed => runner::Status::Failed,
-                Status::Skipped => runner::Status::Skipped,
-                Status::Xfailed => runner::Status::Xfailed,
-            },
+            status: self.status,
             failures: self.failures.iter().map(Failure::restore).collect(),
             reason: self.reason.clone(),
             unchecked: self.unchecked,

@@ -6,11 +6,11 @@ mod place;
 mod real;
 mod search;
 
-use kernjob_runner::Goal;
+use kernjob_runner::{Goal, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use case::{Case, Failure, Status, duration, unix_seconds};
+pub(crate) use case::{Case, Failure, duration, unix_seconds};
 pub(crate) use place::{Place, Problem};
 pub(crate) use real::Real;
 pub(crate) use search::Search;
