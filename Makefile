@@ -18,8 +18,8 @@ dist: build
 
 ## Installs what the tests need, then runs the linters and every test.
 test: lint
-	cargo test --release --locked --workspace --no-fail-fast
-	$(VENV)/python tests/conformance/run.py --sample
+	cargo test --locked --workspace --no-fail-fast
+	$(VENV)/python tests/conformance/run.py --sample --kernjob target/debug/kernjob
 
 ## Installs from Git and from the packaged crates, and runs a job with each.
 test-install: setup
@@ -27,7 +27,7 @@ test-install: setup
 
 lint: setup
 	cargo fmt --all --check
-	cargo clippy --release --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
