@@ -30,12 +30,15 @@ pub(super) fn read(file: File, wanted: Wanted<'_>) -> Result<Held> {
     reader.next_frame(pixels.bytes_mut()).map_err(damaged)?;
     swap_bytes(&mut pixels);
 
-    let lanes = wanted_channels(wanted, height, width).unwrap_or(color.samples());
+    // The decoder adds alpha to a picture that only names one colour as transparent.
+    let stored = reader.info().color_type;
+    let channels = if stored == ColorType::Indexed { color } else { stored }.samples();
+    let lanes = wanted_channels(wanted, height, width).unwrap_or(channels);
     if lanes != color.samples() {
         let mut target = wanted.budget().allocate(scalar, &[height, width, lanes])?;
         match scalar {
-            Scalar::Ushort => change_channels(&pixels, &mut target, u16::MAX),
-            _ => change_channels(&pixels, &mut target, u8::MAX),
+            Scalar::Ushort => change_channels(&pixels, &mut target, stored, u16::MAX),
+            _ => change_channels(&pixels, &mut target, stored, u8::MAX),
         }?;
         pixels = target;
     }
@@ -56,7 +59,13 @@ fn wanted_channels(wanted: Wanted<'_>, height: usize, width: usize) -> Option<us
     }
 }
 
-fn change_channels<T: Native>(source: &Array, target: &mut Array, opaque: T) -> Result<()> {
+fn change_channels<T: Native>(
+    source: &Array,
+    target: &mut Array,
+    stored: ColorType,
+    opaque: T,
+) -> Result<()> {
+    let stores_alpha = !matches!(stored, ColorType::Grayscale | ColorType::Rgb);
     let (from, to) = (source.shape()[2], target.shape()[2]);
     let pixels = source
         .as_slice::<T>()
@@ -69,11 +78,12 @@ fn change_channels<T: Native>(source: &Array, target: &mut Array, opaque: T) -> 
             [r, g, b] => [r, g, b, opaque],
             _ => [pixel[0], pixel[1], pixel[2], pixel[3]],
         };
-        if to < 3 && (r != g || g != b) || to % 2 == 1 && a != opaque {
+        if to < 3 && (r != g || g != b) || to % 2 == 1 && stores_alpha && a != opaque {
             let values: Vec<_> = pixel.iter().map(|value| value.widen().to_string()).collect();
             let (values, index) = (values.join(", "), unravel(flat, &source.shape()[..2]));
+            let what = if stored == ColorType::Indexed { "palette's colour" } else { "pixel" };
             let message = format!(
-                "the pixel ({values}) at index {index:?} does not fit in {:?}",
+                "the {what} ({values}) at index {index:?} does not fit in {:?}",
                 COLORS[to - 1]
             );
             return Err(FormatError::new(message)

@@ -1,5 +1,11 @@
 //! Cuts text into rows and cells.
 
+use std::cell::RefCell;
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
+
+use super::number::{is_number, may_group_thousands};
+
 /// What spreadsheets write for a failed formula. They look like comments, but stand for values.
 const ERRORS: [&str; 8] =
     ["#N/A", "#DIV/0", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!", "#IND"];
@@ -42,22 +48,51 @@ pub(super) fn is_missing_value(row: &str) -> bool {
 pub(super) fn cells(row: &str, separator: u8) -> impl Iterator<Item = &str> {
     let mut rest = row.trim_end_matches([char::from(separator), ' ', '\t']);
     std::iter::from_fn(move || {
-        let spaced = separator == b' ';
-        if spaced {
-            rest = rest.trim_ascii_start();
-        }
+        rest = rest.trim_start_matches(|c| c == ' ' || c == '\t' && separator != b'\t');
         if rest.is_empty() {
             return None;
         }
-        let mut quoted = false;
-        let end = rest.bytes().position(|byte| {
-            quoted ^= byte == b'"';
-            !quoted && (byte == separator || spaced && byte == b'\t')
-        });
-        let (cell, after) = end.map_or((rest, ""), |end| (&rest[..end], &rest[end + 1..]));
-        rest = after;
+        let cell;
+        (cell, rest) = first_cell(rest, separator);
         let cell = cell.trim_ascii();
         Some(cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map_or(cell, str::trim))
+    })
+}
+
+/// The first cell of `row` and what follows its separator. Both are slices, which errors can place.
+fn first_cell(row: &str, separator: u8) -> (&str, &str) {
+    thread_local! {
+        /// By separator. A reader takes far longer to build than a row takes to read.
+        static READERS: RefCell<[Option<Box<Reader>>; 128]> =
+            const { RefCell::new([const { None }; 128]) };
+    }
+    READERS.with_borrow_mut(|readers| {
+        let reader = readers[usize::from(separator)].get_or_insert_with(|| {
+            let other = Terminator::Any(if separator == b' ' { b'\t' } else { b'\n' });
+            Box::new(ReaderBuilder::new().delimiter(separator).terminator(other).build())
+        });
+        reader.reset();
+        let mut end = 0;
+        while end < row.len() {
+            let (result, read, _) = reader.read_field(&row.as_bytes()[end..], &mut [0; 64]);
+            end += read;
+            if let ReadFieldResult::Field { .. } = result {
+                return (&row[..end - 1], &row[end..]);
+            }
+        }
+        (row, "")
+    })
+}
+
+/// Whether spaces separate numbers between the tabs of `row`. In `1 000` they may not.
+pub(super) fn mixes_blanks(row: &str) -> bool {
+    cells(row, b'\t').any(|cell| {
+        let words: Vec<_> = cells(cell, b' ').collect();
+        let whole = cell.split(['.', ',']).next().unwrap_or(cell);
+        let is_group = |group: &str| may_group_thousands(&format!("1 {group}"), ' ');
+        let is_grouped =
+            whole.split_once(' ').is_some_and(|(_, rest)| rest.split(' ').all(is_group));
+        words.len() > 1 && words.into_iter().all(is_number) && !is_grouped
     })
 }
 
@@ -67,7 +102,7 @@ pub(super) fn separator_of(row: &str) -> u8 {
     // In `1,5 2,5` the commas are inside the words, and in `1, 2` they are not.
     let bare = |word: &str| !word.starts_with(',') && !word.ends_with(',');
     let spaced = splits(b' ') && cells(row, b' ').all(bare);
-    let numeric = || !splits(b',') || cells(row, b' ').all(super::number::is_number);
+    let numeric = || !splits(b',') || cells(row, b' ').all(is_number);
     let ends_row = |separator: u8| row.trim_end().ends_with(char::from(separator));
     match [b';', b'|'].into_iter().find(|&separator| splits(separator) || ends_row(separator)) {
         Some(separator) => separator,

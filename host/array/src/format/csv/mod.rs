@@ -27,6 +27,9 @@ pub(super) fn read(mut file: File, size: u64, wanted: Wanted<'_>) -> Result<Held
     }
     let text = String::from_utf8_lossy(bytes.bytes());
     let table = Table::find(text.trim_start_matches('\u{feff}'))?;
+    if wanted.shape.is_none() {
+        table.require_clear_rows()?;
+    }
     match wanted.record() {
         Some(record) => read_records(&table, record, wanted).map(Held::from),
         None => Ok(vec![read_numbers(&table, wanted)?].into()),

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::cells::{cells, is_missing_value, line_number, lines, offset, row, rows, separator_of};
+use super::cells::{
+    cells, is_missing_value, line_number, lines, mixes_blanks, offset, row, rows, separator_of,
+};
 use super::number::{
     Spelling, is_annotated_number, is_meant_as_number, is_number, may_group_thousands,
     proves_decimal_comma,
@@ -27,6 +29,8 @@ pub(super) struct Table<'a> {
     first_row: &'a str,
     /// Whether a single cell of text stands above the numbers.
     titled: bool,
+    /// All that follows the titles and the header.
+    below_headings: &'a str,
     pub header: Option<Vec<String>>,
     pub columns: usize,
 }
@@ -53,6 +57,7 @@ impl<'a> Table<'a> {
             decimal_comma: has_decimal_commas(body, separator),
             pieces: split(body).into_par_iter().map(|piece| (piece, rows(piece).count())).collect(),
             first_row,
+            below_headings: above.last().map_or(text, |row| &text[offset(text, row)..]),
             titled: above.last().is_some_and(|row| width(row) == 1),
             header: header.map(|row| cells(row, separator).map(str::to_owned).collect()),
             columns,
@@ -92,6 +97,47 @@ impl<'a> Table<'a> {
         let error =
             error.help("write no separators of thousands, or separate the columns with commas");
         Some(error.within(&format!("line {}", line_number(self.text, cell))))
+    }
+
+    /// Refuses a row that may or may not be data. Only the buffer's shape could tell.
+    pub fn require_clear_rows(&self) -> Result<()> {
+        let (row, doubt, help) = if let Some(row) = self.row_of_separators() {
+            let doubt = "a row of only separators could be empty, or hold missing values";
+            (
+                row,
+                doubt,
+                "delete the row, or write `nan` in its cells (in pandas, `na_rep=\"nan\"`)",
+            )
+        } else if self.starts_with_column_numbers() {
+            let doubt = "this row could be values, or the numbers that pandas gives to columns";
+            (self.first_row, doubt, "delete the row, or give the buffer a `shape` that counts it")
+        } else {
+            return Ok(());
+        };
+        let line = format!("line {}", line_number(self.text, row));
+        Err(FormatError::new(doubt).help(help).within(&line))
+    }
+
+    /// Spreadsheets write an empty row as pandas writes a row of NaNs.
+    fn row_of_separators(&self) -> Option<&str> {
+        let is_it = |line: &&str| {
+            let marks = line.bytes().filter(|&byte| byte != b'"');
+            marks.eq(std::iter::repeat_n(self.separator, self.columns - 1))
+        };
+        let is_possible = self.columns > 1 && self.separator != b' ';
+        is_possible.then(|| lines(self.below_headings).find(is_it))?
+    }
+
+    /// Whether the first row is `0,1,2`, and no other number is written as an integer.
+    fn starts_with_column_numbers(&self) -> bool {
+        let mut first = cells(self.first_row, self.separator).enumerate();
+        let others = self.pieces.iter().flat_map(|(piece, _)| rows(piece)).skip(1);
+        self.header.is_none()
+            && self.columns.min(self.rows()) > 1
+            && first.all(|(column, cell)| cell == column.to_string())
+            && others
+                .flat_map(|row| cells(row, self.separator))
+                .all(|cell| cell.parse::<i128>().is_err())
     }
 
     pub fn rows(&self) -> usize {
@@ -183,7 +229,10 @@ fn separator(sample: &[&str]) -> u8 {
             && cells(row, separator).take(SAMPLE).all(is_number))
         .then_some(separator)
     });
-    of_numbers.or_else(|| sample.last().map(|row| separator_of(row))).unwrap_or(b',')
+    match of_numbers.or_else(|| sample.last().map(|row| separator_of(row))) {
+        Some(b'\t') if sample.iter().any(|row| row.contains(' ') && mixes_blanks(row)) => b' ',
+        found => found.unwrap_or(b','),
+    }
 }
 
 /// How many rows are titles or headers. A row with a number is one only above a row with none.

@@ -19,7 +19,10 @@ fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 fn csv_as_people_save_it() {
     for text in [
         "1.5,2\n3,nan",
-        "\u{feff}a,b\r\n1.5,2\r\n\r\n,\r\n3,NaN\r\n",
+        "\u{feff}a,b\r\n1.5,2\r\n\r\n3,NaN\r\n",
+        " 1.5 \t2\n3  nan\n",
+        "1.5\t2\n3 nan\n",
+        "\"a, m\", \"b, s\"\n1.5, \"2\"\n3, nan\n",
         "Results, 2024\n\nx;y\n1,5;2\n3;NAN\n",
         "# x y\n  1.5   2 # note\n 3 nan\n",
         "1,5\t2\r3\tnan\r",
@@ -29,6 +32,11 @@ fn csv_as_people_save_it() {
         gives(Format::Csv, text.as_bytes(), ANYTHING, "double [2, 2] 1.5 2.0 3.0 nan");
     }
     gives(Format::Csv, b"1;2.500\n2;3.250", ANYTHING, "double [2, 2] 1.0 2.5 2.0 3.25");
+    gives(Format::Csv, b" 1  2\t3 \n4\t5 6", ANYTHING, "int [2, 3] 1 2 3 4 5 6");
+    gives(Format::Csv, b"0,1\n0.5,2", ANYTHING, "double [2, 2] 0.0 1.0 0.5 2.0");
+    let square = Wanted { shape: Some(&[2, 2]), ..ANYTHING };
+    gives(Format::Csv, b"1,2\n,\n3,4\n,\n", square, "int [2, 2] 1 2 3 4");
+    gives(Format::Csv, b"0,1\n0.5,2.0", square, "double [2, 2] 0.0 1.0 0.5 2.0");
     gives(Format::Csv, b"1\n2\n", ANYTHING, "int [2] 1 2");
     gives(Format::Csv, b"1,9007199254740993", ANYTHING, "long [2] 1 9007199254740993");
     gives(Format::Csv, b"1.500e+02", of(&numeric("uchar")), "uchar [1] 150");
@@ -44,6 +52,11 @@ fn doubtful_csv_is_refused() {
         ("1.5abc\n3", "line 1, column 1"),
         ("1,2\r\n\r\n3\r\n", "line 3 has 1 columns"),
         ("1,2\n#N/A,3", "line 2, column 1"),
+        ("a,b\n1.5,2\n,\n3,4", "line 3: a row of only separators"),
+        ("a;b\n;\n3;4", "line 2: a row of only separators"),
+        ("1\t2\n\t\n", "line 2: a row of only separators"),
+        ("0,1,2\n0.5,1.0,2.5", "line 1: this row could be values"),
+        ("1 000\t2\n3\t4", "`1 000` is not a number"),
         ("1,,2", "the cell is empty"),
         ("x\n1\n\"\"\n3", "line 3, column 1: the cell is empty"),
         ("x\n\"\"\n3", "line 2, column 1: the cell is empty"),
@@ -103,4 +116,36 @@ fn pictures_gain_channels_but_lose_nothing() {
     gives(Format::Png, &picture([7, 7, 7]), grey, "uchar [1, 1] 7");
     gives(Format::Png, &picture([1, 2, 3]), grey, "the pixel (1, 2, 3) at index [0, 0]");
     gives(Format::Png, &picture([1, 2, 3]), Wanted { max_bytes: 2, ..ANYTHING }, "memory limit");
+}
+
+#[test]
+fn a_transparent_colour_is_a_channel_only_where_one_is_asked_for() {
+    use ::png::{BitDepth, ColorType, Encoder};
+    let picture = |color, depth, clear: &[u8], samples: &[u8]| {
+        let mut bytes = Vec::new();
+        let mut encoder = Encoder::new(&mut bytes, 2, 1);
+        encoder.set_color(color);
+        encoder.set_depth(depth);
+        encoder.set_trns(clear);
+        if color == ColorType::Indexed {
+            encoder.set_palette(&[1, 2, 3, 4, 5, 6]);
+        }
+        encoder.write_header().unwrap().write_image_data(samples).unwrap();
+        bytes
+    };
+    let grey = picture(ColorType::Grayscale, BitDepth::Eight, &[0, 7], &[7, 9]);
+    gives(Format::Png, &grey, ANYTHING, "uchar [1, 2] 7 9");
+    gives(Format::Png, &grey, of(&numeric("uchar2")), "uchar2 [1, 2] 7 0 9 255");
+    gives(Format::Png, &grey, of(&numeric("uchar3")), "uchar3 [1, 2] 7 7 7 9 9 9");
+    let deep = picture(ColorType::Grayscale, BitDepth::Sixteen, &[1, 0], &[1, 0, 0, 9]);
+    gives(Format::Png, &deep, ANYTHING, "ushort [1, 2] 256 9");
+    let shallow = picture(ColorType::Grayscale, BitDepth::Two, &[0, 1], &[0b0111_0000]);
+    gives(Format::Png, &shallow, ANYTHING, "uchar [1, 2] 85 255");
+    gives(Format::Png, &shallow, of(&numeric("uchar2")), "uchar2 [1, 2] 85 0 255 255");
+    let colour = picture(ColorType::Rgb, BitDepth::Eight, &[0, 1, 0, 2, 0, 3], &[1, 2, 3, 4, 5, 6]);
+    gives(Format::Png, &colour, ANYTHING, "uchar3 [1, 2] 1 2 3 4 5 6");
+    gives(Format::Png, &colour, of(&numeric("uchar4")), "uchar4 [1, 2] 1 2 3 0 4 5 6 255");
+    let palette = picture(ColorType::Indexed, BitDepth::One, &[9], &[0b0100_0000]);
+    gives(Format::Png, &palette, ANYTHING, "uchar4 [1, 2] 1 2 3 9 4 5 6 255");
+    gives(Format::Png, &palette, of(&numeric("uchar3")), "the palette's colour (1, 2, 3, 9)");
 }
