@@ -3,13 +3,18 @@
 //! Entries hold machine code, so the folder must belong to the user alone. The cache only ever saves
 //! time: an entry that is missing, damaged or cannot be written is built again.
 
+mod eviction;
+
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 use serde::Serialize;
+
+use eviction::SizeCap;
 
 /// The digest of everything that a cached result depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,6 +66,7 @@ impl std::fmt::Display for Key {
 #[derive(Clone, Debug, Default)]
 pub struct Cache {
     folder: Option<PathBuf>,
+    cap: Arc<SizeCap>,
 }
 
 impl Cache {
@@ -81,7 +87,13 @@ impl Cache {
         if !is_private(&metadata) {
             return Err(with_path(io::Error::other("other users can write to it")));
         }
-        Ok(Self { folder: Some(folder) })
+        Ok(Self { folder: Some(folder), cap: Arc::default() })
+    }
+
+    /// The same cache with another limit on its size than 1 GiB.
+    #[must_use]
+    pub fn with_max_bytes(self, bytes: u64) -> Self {
+        Self { cap: Arc::new(SizeCap::new(bytes)), ..self }
     }
 
     /// Whether [`Self::put`] keeps anything.
@@ -92,7 +104,7 @@ impl Cache {
     /// The entry for `key`, if there is an intact one that only this user could have written.
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {
         let mut file = fs::File::open(self.folder.as_ref()?.join(key.to_string())).ok()?;
-        file.metadata().ok().filter(is_private)?;
+        eviction::note_use(&file, &file.metadata().ok().filter(is_private)?);
         let mut contents = Vec::new();
         io::Read::read_to_end(&mut file, &mut contents).ok()?;
         let checksum = contents.split_off(contents.len().checked_sub(blake3::OUT_LEN)?);
@@ -102,6 +114,9 @@ impl Cache {
     /// Stores `contents` under `key`. The entry appears whole or not at all.
     pub fn put(&self, key: Key, contents: &[u8]) {
         let Some(folder) = &self.folder else { return };
+        if !self.cap.make_room(folder, (contents.len() + blake3::OUT_LEN) as u64) {
+            return;
+        }
         let write = || -> io::Result<()> {
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(contents)?;
@@ -153,6 +168,26 @@ mod tests {
         cache.put(key, b"machine code");
         fs::write(path(key), &fs::read(path(key)).unwrap()[1..]).unwrap();
         assert_eq!(cache.get(key), None);
+    }
+
+    #[test]
+    fn a_full_cache_drops_what_was_used_longest_ago() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::open(Some(root.path())).unwrap().with_max_bytes(4000);
+        let (key, folder) = (|n: u64| Key::new("test", &n), cache.folder.clone().unwrap());
+        fs::write(folder.join("notes"), [0; 5000]).unwrap();
+        for n in 0..3 {
+            cache.put(key(n), &[0; 1000]);
+            let used = std::time::UNIX_EPOCH + std::time::Duration::from_secs(n);
+            let times = fs::FileTimes::new().set_accessed(used);
+            fs::File::open(folder.join(key(n).to_string())).unwrap().set_times(times).unwrap();
+        }
+        cache.get(key(0)).unwrap();
+        cache.put(key(3), &[0; 1000]);
+        cache.put(key(4), &[0; 5000]);
+        let kept = [0, 1, 2, 3, 4].map(|n| cache.get(key(n)).is_some());
+        assert_eq!(kept, [true, false, true, true, false]);
+        assert!(folder.join("notes").exists());
     }
 
     #[test]
