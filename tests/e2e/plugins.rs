@@ -1,6 +1,7 @@
 //! Plugins through the binary: hostile ones, and the standard one.
 
 mod authoring;
+mod compiling;
 
 use std::net::TcpListener;
 use std::path::PathBuf;

@@ -1,10 +1,11 @@
 //! Runs WebAssembly plugins with nothing but their arguments.
 //!
-//! [`Sandbox`] turns a file (`source`) into machine code (`runtime`) and that into a `plugin`. A call
+//! [`Sandbox`] turns a file (`source`) into machine code (`runtime`, `compiler`) and that into a `plugin`. A call
 //! is cut into pieces (`split`), which run in fresh `instance`s. These reach arrays through
 //! `transfer`, an empty operating system through `wasi`, and are held to their `limits`. `wit`
 //! has the types of the interface, and `verdict` merges what the pieces of a verifier say.
 
+mod compiler;
 mod instance;
 mod limits;
 mod memo;
@@ -24,9 +25,10 @@ use std::time::Duration;
 use kernjob_cache::Cache;
 use kernjob_plugin::{Limits, Loader, Plugin, PluginError};
 
+pub use crate::compiler::host_compiler;
 use crate::memo::Memo;
 use crate::plugin::WasmPlugin;
-use crate::runtime::{Compiled, Runtime};
+use crate::runtime::Runtime;
 use crate::source::{Digest, Files, Source};
 
 /// The standard plugin, as `plugins/build.sh` built it.
@@ -41,7 +43,6 @@ pub struct Sandbox {
     runtimes: Memo<bool, Result<Arc<Runtime>, PluginError>>,
     standard: OnceLock<Loaded>,
     files: Files,
-    compiled: Memo<(Digest, bool), Result<Compiled, PluginError>>,
     plugins: Memo<(Digest, Limits), Loaded>,
 }
 
@@ -53,7 +54,6 @@ impl Sandbox {
             runtimes: Memo::default(),
             standard: OnceLock::new(),
             files: Files::default(),
-            compiled: Memo::default(),
             plugins: Memo::default(),
         }
     }
@@ -62,9 +62,7 @@ impl Sandbox {
         self.plugins.get((source.sha256, limits), || {
             let foreign = limits.timeout != Duration::MAX;
             let runtime = self.runtimes.get(foreign, || Runtime::new(foreign).map(Arc::new))?;
-            let compiled = self
-                .compiled
-                .get((source.sha256, foreign), || runtime.compile(source, &self.cache))?;
+            let compiled = runtime.compile(source, &self.cache, foreign.then_some(limits))?;
             Ok(Arc::new(WasmPlugin::new(compiled, limits)?))
         })
     }

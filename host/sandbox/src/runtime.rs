@@ -5,16 +5,16 @@ use std::thread;
 use std::time::Duration;
 
 use kernjob_cache::{Cache, Key};
-use kernjob_plugin::PluginError;
+use kernjob_plugin::{Limits, PluginError};
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine};
 
 use crate::instance::State;
 use crate::source::Source;
-use crate::{limits, transfer, unusable, wasi, wit};
+use crate::{compiler, limits, transfer, unusable, wasi, wit};
 
 /// How often running plugins are checked against their limits.
-const TICK: Duration = Duration::from_millis(20);
+pub(crate) const TICK: Duration = Duration::from_millis(20);
 
 /// A plugin that is ready to be instantiated.
 pub(crate) type Compiled = wit::PluginPre<State>;
@@ -32,21 +32,7 @@ impl Runtime {
     }
 
     fn start(foreign: bool) -> wasmtime::Result<Self> {
-        let mut config = Config::new();
-        config
-            .cranelift_nan_canonicalization(foreign)
-            .relaxed_simd_deterministic(true)
-            .epoch_interruption(foreign)
-            .max_wasm_stack(limits::STACK)
-            // No backtrace is shown, and their tables are slow to load.
-            .wasm_backtrace_max_frames(None)
-            .generate_address_map(false)
-            .native_unwind_info(false);
-        if kernjob_os::linux::is_address_space_limited() {
-            // Each instance would otherwise reserve 4 GiB, to spare its code the checks of bounds.
-            config.memory_reservation(0).memory_reservation_for_growth(64 << 20);
-        }
-        let engine = Engine::new(&config)?;
+        let engine = engine(foreign)?;
         let mut linker = Linker::new(&engine);
         wasi::link(&mut linker)?;
         transfer::link(&mut linker)?;
@@ -63,7 +49,12 @@ impl Runtime {
         Ok(Self { linker })
     }
 
-    pub(crate) fn compile(&self, source: &Source, cache: &Cache) -> Result<Compiled, PluginError> {
+    pub(crate) fn compile(
+        &self,
+        source: &Source,
+        cache: &Cache,
+        limits: Option<Limits>,
+    ) -> Result<Compiled, PluginError> {
         match source.bytes.get(..8) {
             Some(b"\0asm\x01\0\0\0") => {
                 return Err(unusable("the plugin is a core WebAssembly module, not a component"));
@@ -71,30 +62,32 @@ impl Runtime {
             Some([0, b'a', b's', b'm', ..]) => {}
             _ => return Err(unusable("the plugin is not a WebAssembly file")),
         }
-        let component = self
-            .machine_code(source, cache)
-            .map_err(|error| unusable(format!("the plugin is not a valid component: {error:#}")))?;
+        let component = self.machine_code(source, cache, limits)?;
         self.check_version(&component)?;
         (self.linker.instantiate_pre(&component).and_then(Compiled::new))
             .map_err(|error| unusable(format!("the plugin does not fit the interface: {error:#}")))
     }
 
-    fn machine_code(&self, source: &Source, cache: &Cache) -> wasmtime::Result<Component> {
+    fn machine_code(
+        &self,
+        source: &Source,
+        cache: &Cache,
+        limits: Option<Limits>,
+    ) -> Result<Component, PluginError> {
         let engine = self.linker.engine();
         let settings = engine.precompile_compatibility_hash();
         let settings = BuildHasherDefault::<DefaultHasher>::new().hash_one(settings);
         let key = Key::new("component", &(source.sha256, settings));
-        // SAFETY: the cache returns only what this user stored under this key, which is the
-        // result of `serialize` below.
-        let load = |code| unsafe { Component::deserialize(engine, code) }.ok();
-        if let Some(component) = cache.get(key).and_then(load) {
+        // SAFETY: the code is the compiler's, and the cache returns only what this user stored
+        // under this key.
+        let load = |code: &[u8]| unsafe { Component::deserialize(engine, code) };
+        if let Some(component) = cache.get(key).and_then(|code| load(&code).ok()) {
             return Ok(component);
         }
         tracing::info!("compiling a plugin of {} bytes", source.bytes.len());
-        let component = Component::from_binary(engine, &source.bytes)?;
-        if cache.is_enabled() {
-            cache.put(key, &component.serialize()?);
-        }
+        let code = compiler::compile(engine, &source.bytes, limits)?;
+        let component = load(&code).map_err(invalid)?;
+        cache.put(key, &code);
         Ok(component)
     }
 
@@ -110,4 +103,26 @@ impl Runtime {
             None => Err(unusable("the component does not export kernjob:plugin/guest")),
         }
     }
+}
+
+pub(crate) fn engine(foreign: bool) -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    config
+        .cranelift_nan_canonicalization(foreign)
+        .relaxed_simd_deterministic(true)
+        .epoch_interruption(foreign)
+        .max_wasm_stack(limits::STACK)
+        // No backtrace is shown, and their tables are slow to load.
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false)
+        .native_unwind_info(false);
+    if kernjob_os::linux::is_address_space_limited() {
+        // Each instance would otherwise reserve 4 GiB, to spare its code the checks of bounds.
+        config.memory_reservation(0).memory_reservation_for_growth(64 << 20);
+    }
+    Engine::new(&config)
+}
+
+pub(crate) fn invalid(why: impl std::fmt::Display) -> PluginError {
+    unusable(format!("the plugin is not a valid component: {why:#}"))
 }

@@ -20,6 +20,13 @@ pub fn is_address_space_limited() -> bool {
     getrlimit(Resource::As).current.is_some()
 }
 
+/// The bytes of memory that this process has now, apart from those of mapped files.
+pub fn resident_memory() -> u64 {
+    let sizes = read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages = |field| sizes.split(' ').nth(field).and_then(|n| n.parse().ok()).unwrap_or(0u64);
+    pages(1).saturating_sub(pages(2)) * rustix::param::page_size() as u64
+}
+
 /// The bytes that this process may use: the machine's, or those of its container, service or Slurm job.
 pub fn usable_memory() -> usize {
     let system = rustix::system::sysinfo();

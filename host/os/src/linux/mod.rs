@@ -11,8 +11,8 @@ mod process;
 pub use descriptors::{descriptor_path, path_for_others, shared_memory, without_descriptor};
 pub(crate) use descriptors::{link, unnamed_file};
 pub use locks::{Holder, lock_holders};
-pub use memory::{advise_huge_pages, is_address_space_limited, usable_memory};
-pub use process::{OWN_EXECUTABLE, await_hang_up, set_process_name};
+pub use memory::{advise_huge_pages, is_address_space_limited, resident_memory, usable_memory};
+pub use process::{OWN_EXECUTABLE, await_hang_up, processor_time, set_process_name};
 
 /// The names of standard output and standard error, beyond those in `/dev`.
 pub const OUTPUT_PATHS: [&str; 2] = ["/proc/self/fd/1", "/proc/self/fd/2"];
