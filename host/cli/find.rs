@@ -87,7 +87,3 @@ pub fn job_name(job: &Path) -> String {
     let endings = [kernjob_record::Pack::EXTENSION, ".zip"];
     endings.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
 }
-
-pub fn default_out(job: &Path) -> PathBuf {
-    Path::new("out").join(kernjob_job::file_name_for(&job_name(job)))
-}

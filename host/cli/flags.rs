@@ -66,13 +66,7 @@ impl Flags {
             tags: self.tag.clone(),
             skipped_tags: self.skip_tag.clone(),
             trace: self.reports.wants_trace(),
-            rerun_flags: self
-                .devices
-                .remote
-                .iter()
-                .flat_map(|remote| ["--remote".to_owned(), remote.clone()])
-                .chain(self.tuned.then(|| "--tuned".to_owned()))
-                .collect(),
+            rerun: Some(crate::command_line::rerun),
             lock_timeout: self.lock_timeout.unwrap_or(defaults.lock_timeout),
             threads: self.jobs.unwrap_or(defaults.threads),
             cache: self.cache.open(),
@@ -115,10 +109,17 @@ impl CacheFlags {
         let root = std::env::var_os("KERNJOB_CACHE_DIR")
             .filter(|root| !root.is_empty())
             .map(PathBuf::from);
-        Cache::open(root.as_deref()).unwrap_or_else(|error| {
+        let cache = Cache::open(root.as_deref()).unwrap_or_else(|error| {
             tracing::warn!("running without a cache: {error}");
             Cache::default()
-        })
+        });
+        let size = std::env::var("KERNJOB_CACHE_SIZE").ok().filter(|size| !size.is_empty());
+        match size.map(|size| size.parse()) {
+            Some(Ok(ByteSize(bytes))) => return cache.with_max_bytes(bytes),
+            Some(Err(_)) => tracing::warn!("KERNJOB_CACHE_SIZE is ignored: write it as `500MiB`"),
+            None => {}
+        }
+        cache
     }
 }
 
@@ -162,20 +163,13 @@ impl TestFlags {
         if self.compare && options.devices.is_empty() {
             options.devices.push("all".to_owned());
         }
-        let switches = [(self.compare, "--compare"), (self.sanitize, "--sanitize")];
-        options.rerun_flags.extend(
-            switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned()),
-        );
-        options
-            .rerun_flags
-            .extend(self.repeat.iter().flat_map(|runs| ["--repeat".to_owned(), runs.to_string()]));
         let Self { compare, fail_fast, deny_skips, shard, watch, .. } = *self;
         Options {
             compare,
             fail_fast,
             deny_skips,
             shard,
-            track_reads: watch,
+            track_reads: watch || shard.is_some(),
             repeat: self.repeat.unwrap_or(options.repeat),
             ..options
         }

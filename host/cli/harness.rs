@@ -22,6 +22,7 @@ use crate::flags::{DeviceFlags, Flags};
 /// }
 /// ```
 pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
+    kernjob_sandbox::host_compiler();
     // Workers are this same executable, and `worker` could be a test filter.
     if std::env::var_os(kernjob_opencl::WORKER_VARIABLE).is_some() {
         kernjob_opencl::serve();

@@ -6,6 +6,7 @@
 //! `find` their jobs, and report through a `session` to the terminal and to `reports`.
 
 mod args;
+mod command_line;
 mod devices;
 mod find;
 mod flags;
@@ -14,6 +15,7 @@ mod help;
 mod import;
 mod init;
 mod merge;
+mod out_folder;
 mod pack;
 mod plugin;
 mod replay;
@@ -26,18 +28,18 @@ mod timing;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use kernjob_job::Problem;
 use kernjob_report::{Exit, print_error};
 use kernjob_runner::{Goal, STACK_BYTES};
 use tracing_subscriber::EnvFilter;
 
-use args::{Cli, Command};
+use args::Command;
 pub use harness::test_jobs;
 
 /// The command line: arguments in, exit code out.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    kernjob_sandbox::host_compiler();
+    let command = command_line::parse();
     if let Command::Worker = command {
         kernjob_opencl::serve();
     }
@@ -67,14 +69,8 @@ fn set_up() {
 /// An error is a mistake on the command line.
 fn execute(command: Command) -> Result<Exit, Problem> {
     match command {
-        Command::Run { job, out, flags } => {
-            let out = out.unwrap_or_else(|| find::default_out(&job));
-            run::jobs(Goal::Run(out), &[find::one_job(job)?], &flags)
-        }
-        Command::Build { job, out, flags } => {
-            let out = out.unwrap_or_else(|| find::default_out(&job));
-            run::jobs(Goal::Build(out), &[find::one_job(job)?], &flags)
-        }
+        Command::Run { job, out, flags } => run::saving(Goal::Run, job, out, &flags),
+        Command::Build { job, out, flags } => run::saving(Goal::Build, job, out, &flags),
         Command::Test { paths, test, flags } => test::run(&paths, &test, &flags),
         Command::Snapshots(command) => snapshots::run(command),
         Command::Check { paths, flags } => run::jobs(Goal::Check, &paths, &flags),

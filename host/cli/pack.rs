@@ -76,7 +76,7 @@ fn pack(arguments: &Arguments) -> Result<Exit, Problems> {
         add_results(&mut packing, receipt, &given, &job)?;
     }
     needs.doubts.iter().for_each(print_warning);
-    write(&packing, &out).map_err(one)
+    write(&packing, receipt.as_ref(), &out).map_err(one)
 }
 
 /// What the job needs under each of the `settings`. Drivers are asked only if a name needs them.
@@ -145,12 +145,17 @@ fn add_results(
     packing.add_result(Receipt::FILE, path).map_err(|problem| vec![problem])
 }
 
-fn write(packing: &Packing, out: &Path) -> Result<Exit, Problem> {
+fn write(packing: &Packing, receipt: Option<&Receipt>, out: &Path) -> Result<Exit, Problem> {
     let target = paths::resolve(out);
     let is_packed = || packing.files().any(|file| paths::resolve(file) == target);
     if target.exists() && (!Pack::is_pack(&target) || is_packed()) {
         let message = format!("the pack would replace {}, which is no earlier pack", out.display());
         return Err(Problem::new(message).help("name a new file with `--out`"));
+    }
+    // Only newer results of the same job take the place of results.
+    if Pack::job_of_results(&target).is_some_and(|job| receipt.is_none_or(|new| new.job != job)) {
+        let message = format!("{} holds results, so it was not replaced", out.display());
+        return Err(Problem::new(message).help("name a new file with `--out`, or delete this one"));
     }
     let written = std::fs::create_dir_all(paths::folder_of(out))
         .and_then(|()| write_file(out, |file| packing.write(file)))

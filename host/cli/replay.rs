@@ -7,7 +7,7 @@ use kernjob_job::Problem;
 use kernjob_os::paths;
 use kernjob_record::{Pack, Receipt};
 use kernjob_report::{Exit, print_warning};
-use kernjob_runner::{Event, Goal, Replay, Runner};
+use kernjob_runner::{Goal, Replay, Runner};
 
 use crate::flags::Flags;
 use crate::{find, run, session};
@@ -46,16 +46,12 @@ pub fn run(Arguments { receipt: given, job, flags }: &Arguments) -> Result<Exit,
     let job = inner.as_ref().map_or(job, |pack| pack.job.clone());
     let packs = outer.into_iter().chain(inner).collect();
     options.goal = Goal::Run(paths::folder_of(&path).to_owned());
+    // A command for one case would name its job, where `replay` takes a receipt.
+    options.rerun = None;
     let runner = Runner::new(options, Some(flags.devices.discover(false)?));
     session::reporting(runner.options(), &flags.reports, |emit| {
         let suite = Replay { receipt, job, packs }.suite(runner.options(), emit);
-        runner.run(&suite, &|mut event| {
-            // The command for one case would be a `run`, which replaces the recorded outputs.
-            if let Event::Finished(case) = &mut event {
-                case.rerun = None;
-            }
-            emit(event);
-        });
+        runner.run(&suite, emit);
     })
 }
 

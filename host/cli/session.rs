@@ -30,6 +30,7 @@ pub fn reporting(
     HANDLER.call_once(|| {
         // Workers end when this process does. Holding the lock keeps later events from following.
         let _ = ctrlc::set_handler(|| {
+            let _no_commit = kernjob_os::commit_lock();
             // A report may be stuck on a pipe that nobody reads.
             std::thread::spawn(|| {
                 std::thread::sleep(LAST_CHANCE);

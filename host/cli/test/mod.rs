@@ -35,6 +35,9 @@ pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, P
             last().record(&event);
             emit(event);
         });
+        if test.failed {
+            last().unsettled().map(Event::Warning).for_each(emit);
+        }
         if !test.list {
             snapshots::orphan_warnings(&jobs).into_iter().map(Event::Warning).for_each(emit);
         }

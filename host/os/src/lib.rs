@@ -9,4 +9,4 @@ mod read;
 mod staged;
 
 pub use read::{Stamp, open, read};
-pub use staged::{Staged, UNFINISHED, write_file};
+pub use staged::{Staged, UNFINISHED, commit_lock, write_file};

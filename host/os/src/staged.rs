@@ -5,6 +5,7 @@ use std::io::{self, BufWriter};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{Resource, getrlimit};
 use tempfile::{Builder, TempPath};
@@ -14,6 +15,13 @@ use crate::paths::folder_of;
 
 /// How the name of a file starts until it is complete.
 pub const UNFINISHED: &str = ".kernjob-";
+
+/// Held while several files take their names. A process takes it before it ends on a signal, so
+/// that it leaves all of them or none.
+pub fn commit_lock() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A finished file that has yet to take its name.
 ///

@@ -25,7 +25,11 @@ type Feed<'a, E> = &'a (dyn Fn(&mut Hasher, u64, usize) -> Result<(), E> + Sync)
 impl Digest {
     /// Of an array's elements: row-major, little-endian and without padding.
     pub fn of_array(array: &Array) -> Self {
-        let bytes = array.bytes();
+        Self::of_bytes(array.bytes())
+    }
+
+    /// Of bytes in memory.
+    pub fn of_bytes(bytes: &[u8]) -> Self {
         let Ok(digest) = Self::of::<Infallible>(bytes.len() as u64, &|hasher, start, len| {
             hasher.update(&bytes[start as usize..][..len]);
             Ok(())

@@ -124,7 +124,7 @@ impl CaseRecord {
 impl Receipt {
     /// The name of the file.
     pub const FILE: &str = "receipt.json";
-    const MAX_BYTES: u64 = 1 << 30;
+    pub(crate) const MAX_BYTES: u64 = 1 << 30;
 
     /// A receipt of the current format.
     pub fn new(job: String, cases: Vec<CaseRecord>) -> Self {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use kernjob_job::Problem;
-use kernjob_record::parse_versioned;
+use kernjob_record::{Digest, parse_versioned};
 
 use crate::Report;
 use crate::allowance::Allowance;
@@ -40,7 +40,8 @@ impl Report {
 
     fn read(path: &Path) -> Result<Self, Problem> {
         let name = path.display().to_string();
-        let text = std::fs::read(path).map_err(|error| Problem::cannot("read", path, error))?;
+        let text = kernjob_os::read(path, u64::MAX)
+            .map_err(|error| Problem::cannot("read", path, error))?;
         let report: Self =
             parse_versioned(&text, &name, "JSON report", FORMAT).map_err(|problem| {
                 problem.or_help("`kernjob test --shard I/N --json FILE` writes one")
@@ -83,6 +84,8 @@ fn keep_distinct<T: Clone + Eq + Hash>(items: &mut Vec<T>) {
 struct Roll<'a> {
     first: Option<(&'a Path, Shard, Depth)>,
     present: BTreeMap<usize, &'a Path>,
+    /// Each with the first report that has it.
+    sources: BTreeMap<String, (&'a Path, Digest)>,
 }
 
 impl<'a> Roll<'a> {
@@ -110,6 +113,17 @@ impl<'a> Roll<'a> {
         if shard.suite != first.suite || report.goal != *goal {
             return Err(Problem::new(format!("{other} and {name} are shards of different suites"))
                 .help("run every shard on the same jobs, with the same paths and flags"));
+        }
+        for (source, digest) in &shard.sources {
+            let (other, known) =
+                self.sources.entry(source.clone()).or_insert((path, digest.clone()));
+            if known != digest {
+                let message = format!(
+                    "{} and {name} tested different versions of {source}, or of a file that it reads",
+                    other.display()
+                );
+                return Err(Problem::new(message).help("run every shard again, on the same files"));
+            }
         }
         match self.present.insert(shard.index, path) {
             Some(other) => {

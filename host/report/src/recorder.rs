@@ -1,8 +1,11 @@
 //! Turns the events of a run into a [`Report`].
 
 use std::collections::HashMap;
+use std::collections::btree_map::Entry;
+use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
+use kernjob_record::Digest;
 use kernjob_runner::{CaseReport, Event, Options, Status};
 
 use crate::allowance::Allowance;
@@ -42,10 +45,11 @@ impl Recorder {
         let error = |kind, problem: &kernjob_job::Problem| Error { kind, problem: problem.into() };
         match event {
             Event::Started { cases } => self.planned += cases,
-            Event::Sharded { index, count, suite } => {
-                self.report.shard =
-                    Some(Shard { index: *index, count: *count, suite: suite.clone() });
+            Event::Sharded { index, count, suite, sources } => {
+                let (suite, sources) = (suite.clone(), sources.clone());
+                self.report.shard = Some(Shard { index: *index, count: *count, suite, sources });
             }
+            Event::Read(_, files) => self.add_sources(files),
             Event::Finished(case) => self.add(case),
             Event::Saved(Some(index), files) => {
                 self.saved
@@ -57,6 +61,18 @@ impl Recorder {
             }
             Event::Warning(problem) => self.report.warnings.push(problem.into()),
             _ => {}
+        }
+    }
+
+    /// The digest of a job misses the files whose names depend on the device or on data.
+    fn add_sources(&mut self, files: &[PathBuf]) {
+        let Some(shard) = &mut self.report.shard else { return };
+        for file in files {
+            if let Entry::Vacant(entry) = shard.sources.entry(file.display().to_string())
+                && let Ok(digest) = Digest::of_path(file)
+            {
+                entry.insert(digest);
+            }
         }
     }
 

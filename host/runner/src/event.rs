@@ -1,5 +1,6 @@
 //! The one stream of events that every report is made from.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use kernjob_array::Array;
 use kernjob_array::compare::Tolerance;
 use kernjob_job::{Excerpt, Problem};
+use kernjob_record::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,8 @@ pub enum Event {
         count: usize,
         /// A digest that all the parts of one suite share.
         suite: String,
+        /// For each job, a digest of all the files that it is known to need.
+        sources: BTreeMap<String, Digest>,
     },
     /// A case would run.
     Listed(CaseId),

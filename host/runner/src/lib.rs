@@ -36,7 +36,7 @@ pub use event::{
 };
 pub use explain::{ExplainedStep, Explanation};
 pub use kernjob_job::manifest::FailureKind;
-pub use options::{Against, Bench, Budget, Goal, Options, Shard, Strategy, Tune};
+pub use options::{Against, Bench, Budget, Goal, Options, Rerun, Shard, Strategy, Tune};
 pub use outputs::{Needs, Replay};
 pub use runner::Runner;
 pub use suite::Suite;

@@ -180,7 +180,7 @@ impl Suite {
             }));
         }
         if let Some(shard) = options.shard.filter(|_| !self.cases.is_empty()) {
-            self.take_shard(shard, &options.settings, emit);
+            self.take_shard(shard, options, emit);
         }
     }
 
@@ -192,16 +192,26 @@ impl Suite {
     }
 
     /// A case's shard depends on its id alone, so adding a case moves no other.
-    fn take_shard(&mut self, Shard { index, count }: Shard, settings: &[Setting], emit: Emit<'_>) {
+    fn take_shard(&mut self, Shard { index, count }: Shard, options: &Options, emit: Emit<'_>) {
         let everything: Vec<_> = self
             .ids()
             .map(|id| id.to_string())
-            .chain(settings.iter().map(Setting::to_string))
+            .chain(options.settings.iter().map(Setting::to_string))
+            .chain(options.tuned.then(|| "tuned".to_owned()))
+            .chain(options.compare.then(|| "compared".to_owned()))
+            .chain((options.repeat.get() > 1).then(|| format!("{} runs", options.repeat)))
             .collect();
+        let runs = options.goal != crate::Goal::List;
+        let jobs: BTreeSet<_> = self.cases.iter().map(|case| case.job).filter(|_| runs).collect();
+        let sources = jobs
+            .into_par_iter()
+            .map(|job| &self.jobs[job])
+            .map(|job| (self.shown_path(job).display().to_string(), crate::Needs::digest_of(job)));
         emit(Event::Sharded {
             index,
             count,
             suite: format!("{:.16}", Key::new("suite", &everything).to_string()),
+            sources: sources.collect(),
         });
         self.retain(|id| Key::of_bytes(id.to_string().as_bytes()).bucket(count) == index - 1);
     }

@@ -79,8 +79,39 @@ fn a_failed_case_is_remembered_until_it_passes() {
     project.kernjob("test --tag slow --set off=1").exits(1);
     assert_eq!(listed(&project, "--failed"), ["two", "three"]);
 
-    project.kernjob("test ./a.job.toml --filter two").exits(0);
-    assert_eq!(project.report("test --failed --set off=1").verdicts(), ["three: mismatch"]);
-    assert_eq!(project.report("test --failed").exits(0).verdicts(), ["three: passed"]);
+    project.kernjob("test --failed").exits(0).says("but it failed on").says("off=1");
+    project.edit("a.job.toml", "+ off", "+ 0");
+    project.kernjob("test ./a.job.toml --filter two --set off=1 -j 1").exits(0);
+    assert_eq!(project.report("test --failed --set off=1").verdicts(), ["three: passed"]);
     project.kernjob("test --failed").exits(4);
+}
+
+#[test]
+fn a_pass_of_something_else_leaves_a_failure_on_the_list() {
+    let project = Project::with_job(COUNT).with_rusticl();
+    project.edit("a.job.toml", "off = 0", "off = 1").kernjob("test -d pocl").exits(1);
+    project.kernjob("test -d pocl --set off=0").exits(0);
+    project.edit("a.job.toml", "off = 1", "off = 0");
+    for flags in ["-d llvmpipe", "-d pocl --tuned", "--sanitize"] {
+        project.kernjob(&format!("test {flags}")).exits(0);
+        assert_eq!(listed(&project, "--failed"), ["default"], "{flags}");
+    }
+    project.kernjob("test --failed -d portable -q").exits(0).never_says("but it failed");
+    project.kernjob("test --failed").exits(4);
+}
+
+#[test]
+fn a_rerun_command_keeps_all_but_the_flags_of_the_suite() {
+    let project = project();
+    for (verb, flags) in [
+        ("bench", "--threshold 50 --max-time 1s"),
+        ("test", "--deny-skips --repeat 2"),
+        ("test", "--sanitize"),
+    ] {
+        let outcome = project.report(&format!("{verb} . --tag double -q --set off=1 {flags}"));
+        let rerun = outcome.case("three")["rerun"].as_str().unwrap().replacen("kernjob ", "", 1);
+        assert!(rerun.starts_with(verb) && rerun.contains(flags), "{rerun}");
+        assert!(!rerun.contains("--tag"), "{rerun}");
+        assert_eq!(project.report(&rerun).verdicts(), ["three: mismatch"]);
+    }
 }

@@ -85,3 +85,50 @@ fn anything_but_each_shard_once_is_refused() {
         assert!(!project.path("junit.xml").exists());
     }
 }
+
+/// A job with a file of each kind, and one whose name only a device can tell.
+fn checkout() -> Project {
+    let project = Project::with_job(
+        r#"
+        matrix.m = "range(12)"
+        programs.main.source = ["k.cl", "{device.type}.cl"]
+        buffers.z = { type = "int", init.file = "z.csv" }
+        steps = [{ kernel = "bump", global = 1 }]
+        checks = [{ buffer = "z", expect = 2 }]
+        "#,
+    );
+    let kernel = "#include \"one.h\"\nkernel void bump(global int *z) { *z += ONE; }\n";
+    project.write("k.cl", kernel).write("one.h", "#define ONE 1\n").write("z.csv", "1\n");
+    project.write("cpu.cl", "\n");
+    project
+}
+
+#[test]
+fn shards_merge_only_if_they_tested_the_same_sources() {
+    let (here, there) = (checkout(), checkout());
+    let second = there.path("2.json");
+    let merge = |flags: &str| {
+        there.kernjob(&format!("test -d cpu --shard 2/2 --json 2.json {flags}")).exits(0);
+        here.kernjob(&format!("merge 1.json {}", second.display()))
+    };
+    here.kernjob("test -d cpu --shard 1/2 --json 1.json").exits(0);
+    merge("").exits(0).says("12 passed");
+    merge("--repeat 2").exits(2).says("different suites");
+    for file in ["a.job.toml", "k.cl", "one.h", "z.csv", "cpu.cl"] {
+        let before = there.read(file);
+        there.write(file, format!("{before}\n"));
+        merge("").exits(2).says("tested different versions of");
+        there.write(file, before);
+    }
+
+    // As in the reports of 0.2.0.
+    let mut old = valid(&here.read("1.json"));
+    old["shard"].as_object_mut().unwrap().remove("sources").unwrap();
+    here.write("1.json", old.to_string());
+    merge("").exits(0);
+}
+
+#[test]
+fn a_pipe_is_refused_and_not_waited_for() {
+    Project::new().shell("mkfifo p && kernjob merge p").exits(2).says("not a regular file");
+}

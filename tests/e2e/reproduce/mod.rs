@@ -1,6 +1,7 @@
 //! A result says how it was made, and can be made again.
 
 mod durability;
+mod keeping;
 mod packs;
 mod receipts;
 mod replay;

@@ -1,15 +1,7 @@
-//! The flags of `--slurm`, and the command line that the tasks get.
+//! The flags of `--slurm`.
 
-use std::ffi::{OsStr, OsString};
 use std::num::NonZero;
 
-use clap::CommandFactory;
-use clap::parser::ValueSource;
-
-use crate::args::Cli;
-
-/// The flags that concern only the process that submits and merges.
-const KEPT: [&str; 7] = ["slurm", "shards", "sbatch", "json", "junit", "html", "quiet"];
 /// What kernjob has to decide in order to follow its tasks.
 const RESERVED: [&str; 14] = [
     "--array",
@@ -59,34 +51,4 @@ impl std::str::FromStr for Words {
             None => Ok(Self(words)),
         }
     }
-}
-
-/// The arguments of this `kernjob test` that its tasks need. They are read off the parser, so
-/// that no flag can be forgotten.
-pub(super) fn for_tasks() -> Vec<OsString> {
-    let command = Cli::command();
-    let matches = command.clone().get_matches();
-    let (test, given) = (command.find_subcommand("test"))
-        .zip(matches.subcommand_matches("test"))
-        .expect("`--slurm` is a flag of `test`");
-    let (mut flags, mut paths) = (Vec::new(), vec!["--".into()]);
-    for argument in test.get_arguments() {
-        let id = argument.get_id().as_str();
-        if given.value_source(id) != Some(ValueSource::CommandLine) {
-            continue;
-        }
-        let values = given.get_raw(id).into_iter().flatten();
-        match argument.get_long() {
-            None => paths.extend(values.map(OsString::from)),
-            Some(name) if KEPT.contains(&name) => {}
-            // The timelines are then in the JSON reports.
-            Some("trace") => flags.push("--trace=/dev/null".into()),
-            Some(name) if argument.get_action().takes_values() => {
-                let flag = format!("--{name}=");
-                flags.extend(values.map(|value| [flag.as_ref(), value].join(OsStr::new(""))));
-            }
-            Some(name) => flags.push(format!("--{name}").into()),
-        }
-    }
-    [flags, paths].concat()
 }

@@ -14,7 +14,7 @@ use kernjob_runner::{Event, Options, Runner};
 use super::last_failed::LastFailed;
 use crate::flags::{Flags, TestFlags};
 use crate::reports::{ReportFlags, Reports};
-use crate::session;
+use crate::{command_line, session};
 pub use arguments::SlurmFlags;
 use array::{Array, Cut};
 
@@ -36,7 +36,8 @@ pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, P
     let _ = ctrlc::set_handler(move || _ = notify.send(()));
     let shards = test.slurm.shards.map_or(SHARDS, usize::from).min(cases);
     let options = test.slurm.sbatch.iter().flat_map(|words| words.0.clone()).collect();
-    let mut array = match Array::new(shards, options, arguments::for_tasks()) {
+    let arguments = command_line::for_tasks(paths, flags.reports.wants_trace());
+    let mut array = match Array::new(shards, options, arguments) {
         Ok(array) => array,
         Err(error) => {
             let problem = Problem::new(format!("cannot prepare the tasks in .kernjob: {error}"));

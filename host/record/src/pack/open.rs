@@ -50,6 +50,14 @@ impl Pack {
         archive(path).is_ok_and(|archive| archive.index_for_name(INDEX).is_some())
     }
 
+    /// If the pack at `path` holds results, the job as their receipt names it.
+    pub fn job_of_results(path: &Path) -> Option<String> {
+        let mut archive = archive(path).ok()?;
+        let entry = archive.by_name(&format!("{RESULT_FOLDER}/{}", Receipt::FILE)).ok()?;
+        let receipt = serde_json::from_reader(BufReader::new(entry.take(Receipt::MAX_BYTES)));
+        Some(receipt.map_or(String::new(), |receipt: Receipt| receipt.job))
+    }
+
     /// Unpacks the archive at `path`, unless it holds more than `max_bytes`.
     pub fn open(path: &Path, max_bytes: u64) -> Result<Self, Problem> {
         let name = path.display().to_string();

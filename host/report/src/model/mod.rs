@@ -6,6 +6,9 @@ mod place;
 mod real;
 mod search;
 
+use std::collections::BTreeMap;
+
+use kernjob_record::Digest;
 use kernjob_runner::{Goal, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -76,6 +79,10 @@ pub(crate) struct Shard {
     pub count: usize,
     /// A digest of the whole suite, the same in every part.
     pub suite: String,
+    /// A digest for each job, which covers the files that it needs, and for each file that a case
+    /// has read. Parts agree on those that they share.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, Digest>,
 }
 
 /// What a large run's report leaves out. Every case and verdict is always there.

@@ -93,7 +93,8 @@ impl Trial<'_> {
         let manifest = self.case.manifest();
         CaseReport {
             rerun: (status == Status::Failed && self.context.options.goal != Goal::Describe)
-                .then(|| self.rerun_command()),
+                .then(|| self.rerun_command())
+                .flatten(),
             device: self
                 .devices
                 .iter()

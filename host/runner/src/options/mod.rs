@@ -3,7 +3,7 @@
 mod timing;
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use kernjob_cache::Cache;
@@ -68,6 +68,17 @@ impl std::str::FromStr for Shard {
     }
 }
 
+/// What sets one case apart from the others of its run.
+#[derive(Clone, Copy, Debug)]
+pub struct Rerun<'a> {
+    /// Its job file or pack.
+    pub job: &'a Path,
+    /// Its name, if the job has other cases.
+    pub case: Option<&'a str>,
+    /// The id of its device, if it needs only one.
+    pub device: Option<usize>,
+}
+
 /// The settings of a run.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -101,8 +112,8 @@ pub struct Options {
     pub trace: bool,
     /// Whether cases tell which files they [read](crate::Event::Read).
     pub track_reads: bool,
-    /// The flags that the command to rerun a case needs, beyond its device and settings.
-    pub rerun_flags: Vec<String>,
+    /// Writes the command that runs a failed case again.
+    pub rerun: Option<fn(&Self, Rerun<'_>) -> String>,
     /// How long a case waits for a device's lock.
     pub lock_timeout: Duration,
     /// How many cases run at once.
@@ -138,7 +149,7 @@ impl Options {
             deny_skips: false,
             trace: false,
             track_reads: false,
-            rerun_flags: Vec::new(),
+            rerun: None,
             lock_timeout: Duration::from_mins(30),
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
             cache: Cache::default(),

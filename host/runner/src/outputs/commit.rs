@@ -54,6 +54,7 @@ impl Outputs<'_> {
         let records = entries.iter_mut().map(|(_, entry)| std::mem::take(&mut entry.record));
         let receipt = self.receipt(records.collect(), Receipt::read(&path).ok());
         let mut receipt = Staged::new(&path, |file| receipt.write(file)).map_err(failed)?;
+        let _uninterrupted = kernjob_os::commit_lock();
         match fs::remove_file(&path) {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
             _ => {}

@@ -105,6 +105,7 @@ impl<'a> Outputs<'a> {
             return Ok(());
         }
         let (plan, folder) = (&prepared.plan, prepared.folder_in(self.out));
+        refuse_link(self.out, &folder)?;
         let mut inputs = lock(&self.inputs);
         inputs.extend(resolved(plan.names.inputs()));
         let (receipt, job) = (self.out.join(Receipt::FILE), plan.names.case.manifest().span);
@@ -208,8 +209,19 @@ fn refuse_input(path: &Path, inputs: &HashSet<PathBuf>, span: Span) -> kernjob_e
     Err(error.help("save it under another name, or choose another folder with `--out`"))
 }
 
-/// Refuses to write at `path` if that is a file which the job reads.
+/// Refuses a `folder` that a link inside `out` leads elsewhere, where it could replace any file.
+fn refuse_link(out: &Path, folder: &Path) -> Result<()> {
+    let mut inside = folder.ancestors().take_while(|folder| *folder != out);
+    let Some(link) = inside.find(|folder| folder.is_symlink()) else { return Ok(()) };
+    let problem = Problem::new(format!("{} is a link, so nothing is saved there", link.display()));
+    Err(Stop::invalid(problem.help("remove the link, or choose another folder with `--out`")))
+}
+
+/// Refuses to write at `path` if that is a file which the job reads, or is behind a link.
 pub(crate) fn check_not_an_input(path: &Path, prepared: &Prepared<'_>, span: Span) -> Result<()> {
+    if let (Goal::Build(out), Some(folder)) = (&prepared.context.options.goal, path.parent()) {
+        refuse_link(out, folder)?;
+    }
     if !paths::resolve(path).exists() {
         return Ok(());
     }

@@ -7,6 +7,8 @@ use kernjob_expr::{Error, Result, Scope, Span, Value, evaluate};
 use kernjob_job::manifest::{Action, Define, Loop, Program, Source, Step, Text};
 use kernjob_job::{Frame, Job, Names, Problem, read_text};
 use kernjob_os::paths::folder_of;
+use kernjob_record::Digest;
+use kernjob_record::paths::input_name;
 
 use crate::Device;
 use crate::programs::Headers;
@@ -42,6 +44,15 @@ impl Needs {
         }
         search.needs.files.extend(crate::timing::tuned_file(&job.path));
         search.needs
+    }
+
+    /// A digest of the names and contents of the files of `job`, the same in any checkout.
+    pub(crate) fn digest_of(job: &Job) -> Digest {
+        let describe = |file: &PathBuf| {
+            format!("{:?}", (input_name(&job.path, file), Digest::of_path(file).ok()))
+        };
+        let files: BTreeSet<_> = Self::of(job, None).files.iter().map(describe).collect();
+        Digest::of_bytes(String::from_iter(files).as_bytes())
     }
 }
 
