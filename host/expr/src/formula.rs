@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::compile::{Compiler, FLAT, Input, POSITION};
 use crate::lanes::{BLOCK, Block, Lanes, Machine, Node};
-use crate::ops::{Wide, widened};
+use crate::ops::{Overflow, Wide, widened};
 use crate::value::misfit;
 use crate::{Error, Expr, Kind, Result, Scope};
 
@@ -33,7 +33,28 @@ impl Formula {
         region: &Region,
         scope: &dyn Scope,
     ) -> Result<Self> {
+        Self::compile_with(Overflow::Wraps, expr, scalar, region, scope)
+    }
+
+    /// Like [`Self::compile`], but an overflow is an error, as it is for a single value.
+    pub fn compile_checked(
+        expr: &Expr,
+        scalar: Scalar,
+        region: &Region,
+        scope: &dyn Scope,
+    ) -> Result<Self> {
+        Self::compile_with(Overflow::Fails, expr, scalar, region, scope)
+    }
+
+    fn compile_with(
+        overflow: Overflow,
+        expr: &Expr,
+        scalar: Scalar,
+        region: &Region,
+        scope: &dyn Scope,
+    ) -> Result<Self> {
         let mut compiler = Compiler::new(scope, Some(region));
+        compiler.overflow = overflow;
         let mut body = expr;
         if let Kind::Indexed(names, inner) = &expr.kind {
             if names.len() != region.shape().len() {

@@ -143,6 +143,15 @@ impl Value {
         }
     }
 
+    /// Whether it is a float, or a list that has one.
+    pub fn is_float(&self) -> bool {
+        match self {
+            Self::Number(numeric) => numeric.declared.is_float(),
+            Self::Sequence(Sequence::List(items)) => items.iter().any(Self::is_float),
+            _ => false,
+        }
+    }
+
     fn expected<T>(&self, what: &str, span: Span) -> Result<T> {
         Err(span.error(format!("expected {what}, found {}", self.describe())))
     }

@@ -12,12 +12,18 @@ use crate::identifier::check_identifier;
 use crate::manifest::read::{all, required};
 use crate::manifest::{Manifest, Read};
 use crate::matrix::Combinations;
-use crate::{Case, Files, Names, Problem, Problems, Setting, read_text};
+use crate::unread::{self, Unread};
+use crate::{Case, Files, Names, Problem, Problems, Setting, read_text, selection};
 
 /// How the names of job files end.
 pub const EXTENSION: &str = ".job.toml";
 
 const MAX_COMBINATIONS: usize = 10_000_000;
+/// Up to here, `where` is quick enough on one combination at a time.
+const FEW_COMBINATIONS: usize = 10_000;
+const MAX_TRIED_SINGLY: usize = 1_000_000;
+/// Each entry of `[[cases]]` holds a copy of the job's values.
+const MAX_VALUES: usize = 3_000_000;
 const MAX_CASES: usize = 100_000;
 /// For finding the cases of a job.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -41,6 +47,7 @@ pub(crate) struct Variant {
     /// The values that `--set` gives to params and to `[let]`.
     pub settings: Table,
     pub combinations: Combinations,
+    pub unread: Vec<Unread>,
 }
 
 impl Job {
@@ -144,31 +151,40 @@ impl Job {
                 .help("use `description`; `name` belongs in `[[cases]]`"));
         }
         self.variants = match document.get("cases") {
-            None => vec![self.variant(document, settings, problems)?],
+            None => vec![self.variant(document, None, settings, problems)?],
             Some(cases) if cases.list()?.is_empty() => {
                 return Err(cases.span.error("`cases` is empty"));
             }
             Some(cases) if cases.list()?.len() > MAX_CASES => {
                 return Err(too_many_cases(cases.span));
             }
+            Some(cases) if cases.list()?.len() * document.weight() > MAX_VALUES => {
+                let error = cases.span.error("the job's values, counted once for each of these cases, are more than the limit of 3 million");
+                return Err(error.help("use `[matrix]`, whose cases share them, or split the job"));
+            }
             Some(cases) => {
                 let mut names = HashSet::new();
                 all(cases.list()?, problems, |case, problems| {
                     check_case(case, &mut names)?;
-                    self.variant(&merge(document, case), settings, problems)
+                    self.variant(&merge(document, case), Some(case), settings, problems)
                 })?
             }
         };
-        self.cases = self.select()?;
+        unread::keep_common_axes(
+            self.variants.iter_mut().map(|variant| &mut variant.unread).collect(),
+        );
+        self.cases = self.select(settings)?;
         Ok(())
     }
 
     fn variant(
         &self,
         node: &Node,
+        case: Option<&Node>,
         settings: &[Setting],
         problems: &mut Problems,
     ) -> Result<Variant> {
+        let unread = unread::find(node, case, problems)?;
         let manifest = Manifest::read(node, problems)?;
         let mut set = Table::new();
         for setting in settings {
@@ -188,7 +204,7 @@ impl Job {
             }
         }
         let mut variant =
-            Variant { manifest, settings: set, combinations: Combinations::default() };
+            Variant { manifest, settings: set, combinations: Combinations::default(), unread };
         variant.combinations = Combinations::new(
             &variant.manifest.matrix,
             settings,
@@ -199,9 +215,10 @@ impl Job {
     }
 
     /// The combinations that `where` keeps. One that needs the device to tell is kept for now.
-    fn select(&self) -> Result<Vec<(u32, u32)>> {
+    fn select(&self, settings: &[Setting]) -> Result<Vec<(u32, u32)>> {
         let mut cases = Vec::new();
-        let (mut combinations, deadline) = (0usize, Instant::now() + TIME_LIMIT);
+        let (mut combinations, mut tried_singly, deadline) =
+            (0usize, 0, Instant::now() + TIME_LIMIT);
         for (index, variant) in self.variants.iter().enumerate() {
             let matrix = &variant.manifest.matrix;
             let span = matrix.axes.first().map_or(variant.manifest.span, |(_, axis)| axis.span);
@@ -212,23 +229,50 @@ impl Job {
                     span.error("the matrix has more combinations than the limit of 10 million")
                 );
             }
-            for combination in 0..count {
-                let holds = matrix.condition.as_ref().map(|condition| {
-                    condition.holds(&Names::bare(&self.combine(variant, combination)))
-                });
-                match holds {
-                    None | Some(Ok(true) | Err(Error::Deferred)) => {
-                        cases.push((index as u32, combination as u32))
+            let before = cases.len();
+            let mut keep = |combination: usize| {
+                cases.push((index as u32, combination as u32));
+                if cases.len() > MAX_CASES { Err(too_many_cases(span)) } else { Ok(()) }
+            };
+            let Some(condition) = &matrix.condition else {
+                (0..count).try_for_each(keep)?;
+                continue;
+            };
+            let at_once =
+                || selection::at_once(condition, &self.combine(variant, 0), count, deadline);
+            if let Some(kept) = (count > FEW_COMBINATIONS).then(at_once).flatten() {
+                (0..count)
+                    .filter(|&combination| kept.bytes()[combination] == 1)
+                    .try_for_each(keep)?;
+            } else {
+                tried_singly += count;
+                for combination in 0..count {
+                    match condition.holds(&Names::bare(&self.combine(variant, combination))) {
+                        Ok(true) | Err(Error::Deferred) => keep(combination)?,
+                        Ok(false) => {}
+                        Err(error) => return Err(error),
                     }
-                    Some(Ok(false)) => {}
-                    Some(Err(error)) => return Err(error),
+                    // The first few may show a mistake, which matters more.
+                    if tried_singly > MAX_TRIED_SINGLY
+                        && combination >= FEW_COMBINATIONS.min(count - 1)
+                    {
+                        return Err(too_many_to_try(condition.span));
+                    }
+                    if Instant::now() > deadline {
+                        return Err(too_slow(span));
+                    }
                 }
-                if cases.len() > MAX_CASES {
-                    return Err(too_many_cases(span));
-                }
-                if Instant::now() > deadline {
-                    return Err(too_slow(span));
-                }
+            }
+            // `--set` may well pick a value that only other cases have.
+            if let Some(name) = &variant.manifest.name
+                && cases.len() == before
+                && settings.is_empty()
+            {
+                let error = condition.span.error(format!(
+                    "`where` drops every combination of the case `{}`, so it would test nothing",
+                    name.value
+                ));
+                return Err(error.help("correct `where`, or the values of the matrix"));
             }
         }
         Ok(cases)
@@ -258,6 +302,11 @@ impl Variant {
 
 fn too_many_cases(span: Span) -> Error {
     span.error("the job has more cases than the limit of 100,000")
+}
+
+fn too_many_to_try(span: Span) -> Error {
+    span.error("this `where` must try one combination at a time, and there are more than the limit of 1 million")
+        .help("make the matrix smaller, or let `where` read only axes of integers or of floats, with no overflow or division by zero")
 }
 
 fn too_slow(span: Span) -> Error {

@@ -13,11 +13,13 @@ pub mod manifest;
 mod matrix;
 mod plan;
 mod problems;
+mod selection;
 mod setting;
 mod source;
 mod space;
 #[cfg(test)]
 mod tests;
+mod unread;
 
 pub use case::{Case, file_name_for};
 pub use document::{Excerpt, Files, read_text};

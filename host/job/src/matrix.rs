@@ -59,6 +59,20 @@ impl Combinations {
         self.axes.iter().flat_map(of_axis).collect()
     }
 
+    /// The values of `name` along its axis, and how many combinations in a row have each.
+    pub(crate) fn column(&self, name: &str) -> Option<(Sequence, usize)> {
+        let position = (self.axes.iter())
+            .position(|(axis, _, values)| entry_values(axis, values.item(0)).contains_key(name))?;
+        let (axis, _, values) = &self.axes[position];
+        let column = match values {
+            Sequence::Range { .. } => values.clone(),
+            Sequence::List(_) => Sequence::List(
+                values.iter().map(|entry| entry_values(axis, entry)[name].clone()).collect(),
+            ),
+        };
+        Some((column, self.shape()[position + 1..].iter().product()))
+    }
+
     /// The values at one position on each axis.
     pub fn values(&self, positions: &[usize]) -> Table {
         let entries = self.axes.iter().zip(positions);

@@ -72,6 +72,7 @@ impl Runner {
             outputs: outputs.as_ref(),
             proposed: Mutex::new(HashSet::new()),
             inputs: OnceLock::new(),
+            devices: &self.devices,
         };
         let Some(first) = suite.cases.first() else { return };
         let devices = self.devices.get_or_init(|| {

@@ -19,7 +19,7 @@ cases = [
     { name = "skipped: platform", devices.main.platform = "Babbage" },
     { name = "skipped: name", devices.main.name = "Engine" },
     { name = "skipped: vendor", devices.main.vendor = "Lovelace" },
-    { name = "skipped: extension", devices.main.extensions = ["cl_khr_fp64", "cl_khr_steam"] },
+    { name = "skipped: extension", devices.main.extensions = ["cl_khr_fp64", "cl_acme_steam"] },
     { name = "skipped: condition", devices.main.where = "device.local_mem_size < 0" },
 ]"#,
     );
@@ -31,7 +31,7 @@ cases = [
         .case_says("skipped: platform", &["Babbage"])
         .case_says("skipped: name", &["Engine"])
         .case_says("skipped: vendor", &["Lovelace"])
-        .case_says("skipped: extension", &["cl_khr_steam"])
+        .case_says("skipped: extension", &["cl_acme_steam"])
         .case_says("skipped: condition", &["local_mem_size"]);
     for name in ["by platform", "by extension", "by condition"] {
         assert!(!outcome.case(name)["device"].to_string().contains("llvmpipe"), "{name}");

@@ -44,7 +44,7 @@ fn literals_and_bytes() {
         ("int2", "2", "[[1, 'k'], [3, 4]]", "[1, 3, 3, 4]"),
         ("ulong", "1", "['0xffffffffffffffff']", "{ hex = 'ffffffffffffffff' }"),
         ("int", "5", "{ cycle = [1, 2] }", "[1, 2, 1, 2, 1]"),
-        ("uchar", "6", "{ text = 'sé{' }", "[115, 195, 169, 123, 0, 0]"),
+        ("uchar", "6", "{ text = 'sé{{' }", "[115, 195, 169, 123, 0, 0]"),
         ("ushort", "2", "{ hex = '0c60' }", "[0x600c, 0]"),
     ];
     job(&rows).test().ends_as_named();

@@ -114,7 +114,7 @@ steps = [
     { copy = { from = "a", to = "b", from_offset = [0, 1, "1 + wrong"], shape = [2, 2, 2] } },
     { kernel = "put", global = 1, args.value = 0 },
 ]
-checks = [{ buffer = "b", expect = "[z, y, x, lane] => a[z, y + 1, x + 1, lane]" }]
+checks = [{ buffer = "b", expect = "[z, y, x, lane] => a[z, y + 1, x + 1, lane]" }, { buffer = "z", expect = 0 }]
 cases = [
     { name = "buffers" },
     { name = "padded", buffers = { a.type = "int3", b.type = "int3" } },

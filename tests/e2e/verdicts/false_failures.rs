@@ -138,3 +138,77 @@ fn a_reference_that_reads_like_the_kernel_means_the_same_or_is_refused() {
     job("010").test().exits(2).says("octal");
     job("rotate(uint(z) + 5u, 7u)").test().exits(2).says("its first operand gives the width");
 }
+
+#[test]
+fn text_and_hex_are_filled_in() {
+    let job = r#"
+        programs.main.code = "kernel void put(global const uchar *x, global uchar *z) { z[get_global_id(0)] = x[get_global_id(0)]; }"
+        params = { word = "ab", digits = "6162" }
+        buffers = { x.init.text = "{{{word}}}", z = { type = "uchar", shape = "len(x)" } }
+        steps = [{ kernel = "put", global = "len(x)" }]
+        checks = [{ buffer = "z", expect.hex = "7b {digits} 7d" }]
+        cases = [{ name = "same" }, { name = "mismatch: other", params.word = "ba" }]"#;
+    Project::with_job(job).test().ends_as_named();
+}
+
+#[test]
+fn a_reference_sees_a_value_as_the_kernel_got_it() {
+    let job = r#"
+        programs.main.code = """
+        typedef struct { float gain; } Settings;
+        kernel void scale(global const float *x, global float *z, float gain) { z[get_global_id(0)] = gain * x[get_global_id(0)]; }
+        kernel void by_field(global const float *x, global float *z, Settings s) { z[get_global_id(0)] = s.gain * x[get_global_id(0)]; }"""
+        types.Settings.fields = ["float gain"]
+        params.gain = 0.1
+        let = { double_gain = "2 * gain", third = "1.0 / 3" }
+        buffers.x = { type = "float", shape = 500, init = "uniform(1, 2)" }
+        buffers.z = { type = "float", shape = 500 }
+        steps = [{ kernel = "scale", global = 500 }]
+        cases = [
+            { name = "by name", checks = [{ buffer = "z", expect = "gain * x" }] },
+            { name = "derived", checks = [{ buffer = "z", expect = "double_gain * x / 2" }] },
+            { name = "given", steps = [{ kernel = "scale", global = 500, args.gain = "third" }], checks = [{ buffer = "z", expect = "third * x" }] },
+            { name = "field", steps = [{ kernel = "by_field", global = 500, args.s.gain = "gain" }], checks = [{ buffer = "z", expect = "gain * x" }] },
+            { name = "mismatch: one ulp off", steps = [{ kernel = "scale", global = 500, args.gain = 0.10000001 }], checks = [{ buffer = "z", expect = "gain * x" }] },
+        ]"#;
+    Project::with_job(job).test().ends_as_named();
+}
+
+#[test]
+fn only_the_unwritten_elements_that_a_reference_needs_count() {
+    let job = r#"
+        programs.main.code = """
+        kernel void odd(global int *t) { int i = get_global_id(0); if (i % 2 && i != 5) t[i] = i; }
+        kernel void twice(global const int *t, global int *z, int end) { int i = get_global_id(0); z[i] = i % 2 && i < end ? t[i] ^ 1 : 0; }"""
+        buffers.t = { type = "int", shape = 8 }
+        buffers.z = { type = "int", shape = 8 }
+        buffers.mask = { type = "int", shape = 8, init = "[i] => i % 2 && i < end" }
+        steps = [{ kernel = "odd", global = 8 }, { kernel = "twice", global = 8 }]
+        checks = [{ buffer = "z", expect = "REFERENCE" }]
+        cases = [{ name = "masked", params.end = 5 }, { name = "unwritten: read", params.end = 8 }]"#;
+    for reference in [
+        "mask ? result(t) ^ 1 : 0",
+        "mask * (result(t) ^ 1)",
+        "[i] => mask[i] ? result(t)[i] ^ 1 : 0",
+    ] {
+        let outcome = Project::with_job(&job.replace("REFERENCE", reference)).test();
+        outcome.ends_as_named().case_says("read", &["nothing wrote t[5]"]);
+    }
+}
+
+#[test]
+fn a_slice_may_be_empty_if_its_count_is_checked() {
+    let job = r#"
+        programs.main.code = "kernel void keep(global int *z, global int *count, int n) { count[0] = n; count[1] = 0; }"
+        params.n = 0
+        buffers = { z = { type = "int", shape = 8 }, count = { type = "int", shape = 2 } }
+        steps = [{ kernel = "keep", global = 1 }]
+        checks = [{ buffer = "z", slice = [":result(count)[0]"], expect = 1 }]
+        cases = [
+            { name = "checked", checks = [{ buffer = "count", slice = [":1"], expect = 0 }] },
+            { name = "mismatch: wrong count", checks = [{ buffer = "count", expect = [3, 0] }] },
+            { name = "mismatch: another element", checks = [{ buffer = "count", slice = ["1:"], expect = 0 }] },
+            { name = "mismatch: negative", params.n = -1, checks = [{ buffer = "count", expect = [-1, 0] }] },
+        ]"#;
+    Project::with_job(job).report("test --repeat 2").ends_as_named();
+}

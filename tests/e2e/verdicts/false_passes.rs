@@ -260,3 +260,31 @@ fn a_wrong_count_fails_the_check_that_it_slices() {
     "#;
     Project::with_job(job).test().ends_as_named();
 }
+
+#[test]
+fn a_define_that_a_condition_makes_false_is_left_out() {
+    let job = r#"
+        programs.main.code = """
+        kernel void put(global int *z) {
+        #ifdef FAST
+            *z = FAST;
+        #else
+            *z = -1;
+        #endif
+        }"""
+        params.n = 1
+        let.is_big = "n > 5 || n < 0"
+        buffers.z = { type = "int", shape = 1 }
+        steps = [{ kernel = "put", global = 1 }]
+        checks = [{ buffer = "z", expect = "wanted" }]
+        cases = [
+            { name = "false", params.wanted = -1, programs.main.defines.FAST = "{n > 0 && n > 5}" },
+            { name = "by name", params.wanted = -1, programs.main.defines.FAST = "{is_big}" },
+            { name = "true", params.wanted = 1, programs.main.defines.FAST = "{!is_big}" },
+            { name = "a number", params.wanted = 0, programs.main.defines.FAST = "{n - 1}" },
+            { name = "a choice", params.wanted = 0, programs.main.defines.FAST = "{is_big ? 1 : 0}" },
+            { name = "a cast", params.wanted = 0, programs.main.defines.FAST = "{int(is_big)}" },
+        ]
+    "#;
+    Project::with_job(job).test().ends_as_named();
+}

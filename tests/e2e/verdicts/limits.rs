@@ -4,14 +4,14 @@ use super::checked;
 use crate::support::{Outcome, Project, python};
 
 /// Runs `kernjob ARGUMENTS` in 2 GB of address space and 20 s of processor time.
-fn capped(project: &Project, arguments: &str) -> Outcome {
+pub(super) fn capped(project: &Project, arguments: &str) -> Outcome {
     // Each thread and each arena of the allocator reserves addresses.
     let threads = "RAYON_NUM_THREADS=2 POCL_MAX_PTHREAD_COUNT=2 MALLOC_ARENA_MAX=2";
     project.shell(&format!("ulimit -v 2000000 -t 20; {threads} kernjob {arguments} -j 2"))
 }
 
 #[track_caller]
-fn refused(keys: &str, limit: &str) {
+pub(super) fn refused(keys: &str, limit: &str) {
     capped(&checked(keys), "test").exits(2).says(limit);
 }
 

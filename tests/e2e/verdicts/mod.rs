@@ -2,12 +2,14 @@
 
 mod caches;
 mod drivers;
+mod empty_tests;
 mod exit_codes;
 mod false_failures;
 mod false_passes;
 mod faults;
 mod files;
 mod hangs;
+mod large_jobs;
 mod limits;
 
 use crate::support::Project;

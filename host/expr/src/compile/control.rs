@@ -154,7 +154,7 @@ impl<'a> Compiler<'a> {
         })?;
         let declared = reduction.result(term.declared);
         let reduce =
-            Reduce { reduction, overflow: self.overflow(), slot, parts: [start, end, step, term] };
+            Reduce { reduction, overflow: self.overflow, slot, parts: [start, end, step, term] };
         self.settle(Node::new(Form::Reduce(Box::new(reduce)), declared, span))
     }
 }

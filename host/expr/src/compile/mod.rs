@@ -70,20 +70,26 @@ pub(crate) struct Compiler<'a> {
     pub inputs: Vec<Input>,
     /// Inside a branch or a term that may never be reached, nothing is read and nothing may fail.
     unreached: bool,
+    pub overflow: Overflow,
 }
 
 impl<'a> Compiler<'a> {
     pub(crate) fn new(scope: &'a dyn Scope, region: Option<&'a Region>) -> Self {
         let slots = region.map_or(0, |region| FLAT + 1 + region.shape().len());
-        Self { scope, region, locals: Vec::new(), slots, inputs: Vec::new(), unreached: false }
+        let overflow = if region.is_some() { Overflow::Wraps } else { Overflow::Fails };
+        Self {
+            scope,
+            region,
+            locals: Vec::new(),
+            slots,
+            inputs: Vec::new(),
+            unreached: false,
+            overflow,
+        }
     }
 
     pub(crate) fn name_slot(&mut self, name: &'a str, slot: usize) {
         self.locals.push((name, Local::Slot(slot, Scalar::Long)));
-    }
-
-    fn overflow(&self) -> Overflow {
-        if self.region.is_some() { Overflow::Wraps } else { Overflow::Fails }
     }
 
     fn term(&mut self, expr: &'a Expr) -> Result<Term> {
@@ -197,7 +203,7 @@ impl<'a> Compiler<'a> {
     /// Applies the operator or function `name`.
     fn apply(&self, name: &str, operands: Vec<Node>, span: Span) -> Result<Term> {
         let types: Vec<_> = operands.iter().map(|operand| operand.declared).collect();
-        let op = Op::find(name, &types, self.overflow())
+        let op = Op::find(name, &types, self.overflow)
             .ok_or_else(|| calls::no_such_function(name, &types, span))?;
         let operands = operands.into_iter().map(|operand| self.convert(operand, op.operands));
         let operands = operands.collect::<Result<_>>()?;

@@ -33,6 +33,12 @@ impl Expr {
         found
     }
 
+    /// The buffers whose results it reads.
+    pub fn results(&self) -> impl Iterator<Item = &str> {
+        let mentions = self.mentions().into_iter();
+        mentions.filter(|mention| mention.usage == Usage::Result).map(|mention| mention.name)
+    }
+
     /// The parts that could name whole arrays, which a formula would read element by element.
     pub fn bare_operands(&self) -> Vec<&Self> {
         match &self.kind {

@@ -1,5 +1,6 @@
 //! Expressions as they are written.
 
+mod conditions;
 mod lexer;
 mod mentions;
 mod parser;

@@ -171,7 +171,7 @@ impl Data {
         };
         let tolerance = match self.tolerance {
             Some(Tolerance::Ulp(ulp)) if ulp >= any => {
-                let itself = string(&format!("1 * result({buffer})"));
+                let itself = string(&format!("isnan(result({buffer})) ? nan : result({buffer})"));
                 return vec![(
                     "expect",
                     format!("{itself} # any value will do, as long as it is written"),

@@ -10,7 +10,7 @@ use kernjob_expr::{Result, Span};
 
 pub use files::{Excerpt, Files, read_text};
 pub(crate) use merge::merge;
-pub(crate) use node::{Data, Node};
+pub(crate) use node::{Data, Node, Table};
 
 use crate::Problems;
 use crate::manifest::{At, OneOrMany, Read};

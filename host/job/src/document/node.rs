@@ -13,6 +13,9 @@ use crate::Problems;
 /// Each key with its place and its value.
 pub(crate) type Table = IndexMap<String, (Span, Node)>;
 
+/// Parsing takes some hundred bytes of memory for each.
+const MAX_SEPARATORS: usize = 2_000_000;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub span: Span,
@@ -31,6 +34,13 @@ pub(crate) enum Data {
 impl Node {
     /// Parses a document whose spans count from `start`. After a syntax error it is empty.
     pub(crate) fn parse(text: &str, start: usize, problems: &mut Problems) -> Self {
+        let span = Span { start, end: start };
+        if separators(text) > MAX_SEPARATORS {
+            let error = span
+                .error("this file has more keys, lists and list items than the limit of 2 million");
+            problems.push(error.help("give long data in a file: `{ file = \"x.npy\" }`"));
+            return Self { span, data: Data::Table(Arc::default()) };
+        }
         let (table, errors) = DeTable::parse_recoverable(text);
         let mut converter = Converter { text, origin: Origin::At(start), problems };
         let mut lines: Vec<std::ops::RangeInclusive<usize>> = Vec::new();
@@ -46,7 +56,7 @@ impl Node {
         }
         let table =
             if errors.is_empty() { converter.table(table.into_inner()) } else { Table::new() };
-        Self { span: Span { start, end: start }, data: Data::Table(Arc::new(table)) }
+        Self { span, data: Data::Table(Arc::new(table)) }
     }
 
     pub(crate) fn expected(&self, what: &str) -> Error {
@@ -84,6 +94,35 @@ impl Node {
         }
     }
 
+    /// How many values each case holds for it. Source code and arrays of numbers are shared.
+    pub(crate) fn weight(&self) -> usize {
+        match &self.data {
+            Data::Number(_) | Data::Bool(_) => 1,
+            Data::Text(text, _) => 1 + text.len() / 8,
+            Data::List(items) => 1 + items.iter().map(Self::weight).sum::<usize>(),
+            Data::Table(table) => {
+                let of_entry =
+                    |(key, (_, node)): (&String, &(Span, Self))| match (key.as_str(), &node.data) {
+                        ("cases", _) | ("code", Data::Text(..)) => 0,
+                        ("init" | "expect" | "value" | "cycle", Data::List(_))
+                            if node.is_numeric() =>
+                        {
+                            1
+                        }
+                        _ => node.weight(),
+                    };
+                1 + table.iter().map(of_entry).sum::<usize>()
+            }
+        }
+    }
+
+    fn is_numeric(&self) -> bool {
+        match &self.data {
+            Data::List(items) => items.iter().all(Self::is_numeric),
+            data => matches!(data, Data::Number(_)),
+        }
+    }
+
     /// The value under `key`, if this is a table that has it.
     pub(crate) fn get(&self, key: &str) -> Option<&Self> {
         match &self.data {
@@ -91,6 +130,16 @@ impl Node {
             _ => None,
         }
     }
+}
+
+/// An upper bound on the keys, lists and list items in `text`, found without parsing it.
+fn separators(text: &str) -> usize {
+    let separates = |pair: &&[u8]| match pair[1] {
+        b',' | b'[' | b'{' | b'=' => true,
+        b'.' => !pair[0].is_ascii_digit(),
+        _ => false,
+    };
+    text.as_bytes().windows(2).filter(separates).count()
 }
 
 struct Converter<'a> {

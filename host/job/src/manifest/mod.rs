@@ -23,7 +23,7 @@ pub(crate) use read::Read;
 pub use read::{At, Named, OneOrMany};
 use read::{schema_like, table};
 pub use scalars::{Expression, Literal, Text, Verbatim};
-pub use source::{Elements, Source};
+pub use source::{Bytes, Elements, Source};
 pub use step::{Action, CopyStep, Launch, Loop, Step};
 
 table! {

@@ -25,6 +25,12 @@ macro_rules! table {
             $($(#[$doc])* pub $key: $type,)*
         }
 
+        impl $name {
+            pub(crate) fn keys() -> Vec<&'static str> {
+                vec![$($crate::manifest::read::key_name(stringify!($key))),*]
+            }
+        }
+
         impl $crate::manifest::Read for $name {
             fn read(node: &$crate::document::Node, problems: &mut $crate::Problems) -> kernjob_expr::Result<Self> {
                 use $crate::manifest::read::{all, key_name, unknown_key, with_example};
@@ -33,7 +39,7 @@ macro_rules! table {
                     $(if key == key_name(stringify!($key)) {
                         return <$type>::read(node, problems).map(|value| table.$key = value).map_err(|error| with_example(error, key, node));
                     })*
-                    Err(unknown_key(key, *place, &[$(key_name(stringify!($key))),*]))
+                    Err(unknown_key(key, *place, &Self::keys()))
                 })?;
                 Ok(table)
             }

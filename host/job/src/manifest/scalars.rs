@@ -131,8 +131,12 @@ schema_like!(Verbatim => String);
 
 impl Read for Verbatim {
     fn read(node: &Node, _: &mut Problems) -> Result<Self> {
-        let (text, origin) = node.text()?;
-        Ok(Self { text: text.into(), origin, span: node.span })
+        match &node.data {
+            Data::Text(text, origin) => {
+                Ok(Self { text: text.clone(), origin: *origin, span: node.span })
+            }
+            _ => Err(node.expected("text in quotes")),
+        }
     }
 }
 

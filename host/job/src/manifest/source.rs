@@ -1,7 +1,7 @@
 //! The one grammar of `init`, `expect` and `set`.
 
 use kernjob_array::{MAX_RANK, Number};
-use kernjob_expr::{Expr, Result, Span};
+use kernjob_expr::{Expr, Result, Scope, Span};
 
 use super::read::{all, one_of, only_keys, required, schema_like, table};
 use super::{At, Expression, Named, Read, Text};
@@ -18,7 +18,7 @@ pub enum Source {
     /// These elements, repeated.
     Cycle(Elements),
     /// These bytes, then zeros.
-    Bytes(At<Vec<u8>>),
+    Bytes(Bytes),
     /// A file's path, and the key of the array in it.
     File(Text, Option<Text>),
     /// A formula applied again and again.
@@ -40,9 +40,9 @@ table! {
         /// These elements, repeated.
         cycle: Option<Elements>,
         /// The bytes of this text, padded with zeros.
-        text: Option<At<String>>,
+        text: Option<Text>,
         /// These bytes in hexadecimal, padded with zeros.
-        hex: Option<At<String>>,
+        hex: Option<Text>,
         /// A `.npy`, `.npz`, `.safetensors`, `.csv`, `.png` or raw `.bin` file.
         file: Option<Text>,
         /// Which array of the file.
@@ -84,14 +84,6 @@ impl Read for Source {
             _ => return Expression::read(node, problems).map(Self::Expression),
         };
         let SourceTable { span, cycle, text, hex, file, key, iterate, from, next, fields } = table;
-        if let Some(text) =
-            text.as_ref().filter(|text| text.value.contains(char::REPLACEMENT_CHARACTER))
-        {
-            return Err(text
-                .span
-                .error("this text is not UTF-8")
-                .help("save the job as UTF-8, or give the bytes as `hex`"));
-        }
         let iterate = iterate.map(|rounds| {
             Ok(Self::Iterate {
                 rounds,
@@ -104,13 +96,8 @@ impl Read for Source {
             span,
             [
                 ("cycle", cycle.map(|elements| Ok(Self::Cycle(elements)))),
-                (
-                    "text",
-                    text.map(|text| {
-                        Ok(Self::Bytes(At { value: text.value.into_bytes(), span: text.span }))
-                    }),
-                ),
-                ("hex", hex.map(|digits| decode_hex(&digits).map(Self::Bytes))),
+                ("text", text.map(|text| Bytes::new(text, false).map(Self::Bytes))),
+                ("hex", hex.map(|digits| Bytes::new(digits, true).map(Self::Bytes))),
                 ("file", file.map(|path| Ok(Self::File(path, key)))),
                 ("iterate", iterate),
                 ("fields", fields.map(|fields| Ok(Self::Fields(fields)))),
@@ -131,13 +118,37 @@ fn is_file_name(text: &str) -> bool {
     [".npy", ".npz", ".csv", ".safetensors", ".png"].iter().any(|ending| text.ends_with(ending))
 }
 
-fn decode_hex(digits: &At<String>) -> Result<At<Vec<u8>>> {
-    let compact: String = digits.value.split_whitespace().collect();
-    let value = hex::decode(compact.trim_start_matches("0x"));
-    let value = value.map_err(|error| {
-        digits.span.error(format!("these are not bytes in hexadecimal: {error}"))
-    })?;
-    Ok(At { value, span: digits.span })
+/// Bytes that are written as text, or in hexadecimal.
+#[derive(Debug)]
+pub struct Bytes {
+    text: Text,
+    is_hex: bool,
+}
+
+impl Bytes {
+    fn new(text: Text, is_hex: bool) -> Result<Self> {
+        let bytes = Self { text, is_hex };
+        if bytes.text.as_plain().is_some() {
+            bytes.render(&())?;
+        }
+        Ok(bytes)
+    }
+
+    /// The bytes, with every expression filled in.
+    pub(crate) fn render(&self, scope: &dyn Scope) -> Result<Vec<u8>> {
+        let (text, span) = (self.text.render(scope)?, self.text.span);
+        if self.is_hex {
+            let digits: String = text.split_whitespace().collect();
+            hex::decode(digits.trim_start_matches("0x"))
+                .map_err(|error| span.error(format!("these are not bytes in hexadecimal: {error}")))
+        } else if text.contains(char::REPLACEMENT_CHARACTER) {
+            Err(span
+                .error("this text is not UTF-8")
+                .help("save the job as UTF-8, or give the bytes as `hex`"))
+        } else {
+            Ok(text.into_bytes())
+        }
+    }
 }
 
 impl Source {
@@ -146,7 +157,7 @@ impl Source {
         match self {
             Self::Expression(expr) | Self::Iterate { next: expr, .. } => expr.span,
             Self::List(elements) | Self::Cycle(elements) => elements.span,
-            Self::Bytes(bytes) => bytes.span,
+            Self::Bytes(bytes) => bytes.text.span,
             Self::File(path, _) => path.span,
             Self::Fields(fields) => fields.span,
         }
@@ -159,7 +170,7 @@ impl Source {
             Self::List(elements) | Self::Cycle(elements) => {
                 elements.computed.iter().map(|(_, expr)| expr).collect()
             }
-            Self::Bytes(_) => vec![],
+            Self::Bytes(bytes) => bytes.text.expressions().collect(),
             Self::File(path, key) => {
                 [path].into_iter().chain(key).flat_map(|text| text.expressions()).collect()
             }

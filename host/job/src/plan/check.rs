@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use kernjob_array::compare::Tolerance;
 use kernjob_array::{Conversion, Element};
 use kernjob_expr::{
-    BufferPart, Error, Expr, Operand, Origin, Result, Scope, Span, Usage, evaluate, operand,
+    BufferPart, Error, Expr, Operand, Origin, Result, Scope, Span, evaluate, operand,
 };
 
 use super::{Frame, Names};
@@ -103,22 +103,19 @@ impl<'a> Check<'a> {
         self.slice.iter().flat_map(|bounds| bounds.start.iter().chain(&bounds.end))
     }
 
-    /// The buffers whose results it needs, its own first.
-    pub fn results_read(&self) -> Vec<&str> {
-        let expressions = match self.method {
+    /// The expressions of its reference or verifier.
+    pub fn expressions(&self) -> Vec<&'a Expr> {
+        match self.method {
             Method::Expect(source) => source.expressions(),
             Method::Verify(call) => vec![call],
             Method::Snapshot(_) => vec![],
-        };
-        let others = expressions.into_iter().chain(self.bounds()).flat_map(results_in);
-        [self.part.name.buffer.as_str()].into_iter().chain(others).collect()
+        }
     }
 
-    /// The buffers whose results its reference reads without an index.
-    pub fn results_paired(&self) -> Vec<&str> {
-        let Method::Expect(source) = self.method else { return vec![] };
-        let operands = source.expressions().into_iter().flat_map(Expr::bare_operands);
-        operands.flat_map(results_in).collect()
+    /// The buffers whose results it needs, its own first.
+    pub fn results_read(&self) -> Vec<&str> {
+        let others = self.expressions().into_iter().chain(self.bounds()).flat_map(Expr::results);
+        [self.part.name.buffer.as_str()].into_iter().chain(others).collect()
     }
 
     /// Whether every element of its part must pass.
@@ -128,21 +125,33 @@ impl<'a> Check<'a> {
 
     /// The checked elements.
     pub fn target(&self, scope: &dyn Scope) -> Result<Target> {
+        let slice = self.ranges(scope)?;
+        if let Some((range, bounds)) =
+            slice.iter().zip(self.slice).find(|(range, _)| range.is_empty())
+        {
+            return Err(empty(range.start as i128, range.end as i128, bounds)
+                .help("if that may be right, add a check of the count"));
+        }
         let BufferPart { label, element, shape, .. } = self.part.clone();
-        let lanes = if let Element::Numeric(_, lanes @ 2..) = element { Some(lanes) } else { None };
+        Ok(Target { label, element, shape, slice, conversion: Conversion::Round })
+    }
+
+    /// Whether results leave its slice with no element.
+    pub fn is_emptied(&self, scope: &dyn Scope) -> bool {
+        self.ranges(scope).is_ok_and(|slice| slice.iter().any(Range::is_empty))
+    }
+
+    fn ranges(&self, scope: &dyn Scope) -> Result<Vec<Range<usize>>> {
+        let BufferPart { label, element, shape, .. } = &self.part;
+        let lanes =
+            if let Element::Numeric(_, lanes @ 2..) = *element { Some(lanes) } else { None };
         let axes: Vec<_> = shape.iter().copied().chain(lanes).collect();
         if let Some(extra) = self.slice.get(axes.len()) {
             return Err(extra
                 .span
                 .error(format!("`{label}` has shape {axes:?}, so there is no axis for this")));
         }
-        let slice = self
-            .slice
-            .iter()
-            .zip(axes)
-            .map(|(bounds, size)| range(bounds, size, scope))
-            .collect::<Result<_>>()?;
-        Ok(Target { label, element, shape, slice, conversion: Conversion::Round })
+        self.slice.iter().zip(axes).map(|(bounds, size)| range(bounds, size, scope)).collect()
     }
 
     /// How the reference for each leaf is made.
@@ -236,17 +245,12 @@ fn result_part(path: &str, span: Span, names: &Names<'_>) -> Result<BufferPart> 
     }
 }
 
-fn results_in(expr: &Expr) -> impl Iterator<Item = &str> {
-    let mentions = expr.mentions().into_iter();
-    mentions.filter(|mention| mention.usage == Usage::Result).map(|mention| mention.name)
-}
-
 fn range(bounds: &Bounds, size: usize, scope: &dyn Scope) -> Result<Range<usize>> {
     let bound = |expr: &Option<Expr>, default: i128| {
         let Some(expr) = expr else { return Ok(default) };
         let index = evaluate(expr, scope)?.integer(expr.span)?;
         // A negative count from a kernel is its bug, and no way to count from the end.
-        let is_from_end = index < 0 && results_in(expr).next().is_none();
+        let is_from_end = index < 0 && expr.results().next().is_none();
         Ok::<_, Error>(if is_from_end { index + size as i128 } else { index })
     };
     let start = bound(&bounds.start, 0)?;
@@ -256,12 +260,16 @@ fn range(bounds: &Bounds, size: usize, scope: &dyn Scope) -> Result<Range<usize>
             "the slice {start}:{end} is out of range: the axis has {size} elements"
         )));
     }
-    if start >= end {
-        return Err(bounds
-            .span
-            .error(format!("the slice {start}:{end} is empty, so it would check nothing")));
+    let is_counted =
+        bounds.start.iter().chain(&bounds.end).flat_map(Expr::results).next().is_some();
+    if start > end || start == end && !is_counted {
+        return Err(empty(start, end, bounds));
     }
     Ok(start as usize..end as usize)
+}
+
+fn empty(start: i128, end: i128, bounds: &Bounds) -> Error {
+    bounds.span.error(format!("the slice {start}:{end} is empty, so it would check nothing"))
 }
 
 fn tolerance(check: &manifest::Check, scope: &dyn Scope) -> Result<Tolerance> {

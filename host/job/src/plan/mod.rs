@@ -5,6 +5,7 @@ mod check;
 mod code;
 mod copy;
 mod device;
+mod extensions;
 mod frame;
 mod names;
 mod program;

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use kernjob_array::{Array, Element};
-use kernjob_expr::{ArrayRef, Binding, Error, Result, Scope, Span, Value, evaluate};
+use kernjob_expr::{
+    ArrayRef, Binding, Error, Expr, Kind, Result, Scope, Span, Table, Value, evaluate,
+};
 use kernjob_plugin::{Loader, Log};
 
 use super::{Buffer, DeviceValues, Frame, Shared};
@@ -260,6 +262,40 @@ impl<'a> Names<'a> {
     pub fn inputs(&self) -> Vec<PathBuf> {
         let inputs = self.inputs.lock().expect("inserting does not panic");
         self.case.job.files.paths().map(PathBuf::from).chain(inputs.iter().cloned()).collect()
+    }
+
+    /// Whether `expr` gives true or false, rather than a number.
+    pub(super) fn is_condition(&self, expr: &Expr) -> bool {
+        // A value that evaluates is not defined in terms of itself.
+        let Ok(value) = evaluate(expr, self) else { return false };
+        matches!(value, Value::Bool(_))
+            || expr.is_condition(&|part| match &part.kind {
+                Kind::Name(name) if self.case.value(name).is_none() => {
+                    let defined = self.case.manifest().r#let.get(name);
+                    defined.is_some_and(|defined| self.is_condition(&defined.value))
+                }
+                _ => matches!(evaluate(part, self), Ok(Value::Bool(_))),
+            })
+    }
+
+    /// The `replaced` values, and the floats of `[let]` that are computed from them.
+    pub fn following(&self, replaced: Table) -> Table {
+        let mut case = self.case.clone();
+        case.values.extend(replaced.clone());
+        let names = Names::new(&case, self.device, self.host);
+        let mut changed: IndexSet<&str> = replaced.keys().map(String::as_str).collect();
+        let lets = &case.manifest().r#let;
+        while let Some((name, _)) = lets.iter().find(|(name, expr)| {
+            !changed.contains(name.as_str())
+                && expr.value.mentions().iter().any(|mention| changed.contains(mention.name))
+        }) {
+            changed.insert(name);
+        }
+        let float = |name: &str| match names.lookup(name) {
+            Ok(Some(Binding::Value(value))) if value.is_float() => Some((name.to_owned(), value)),
+            _ => None,
+        };
+        changed.into_iter().filter_map(float).collect()
     }
 
     /// Whether `name` is defined, without resolving it.

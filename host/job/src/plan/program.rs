@@ -147,8 +147,9 @@ fn define(
                     .error(format!("this defines {name} as the word `{plain}`"))
                     .help(help));
             }
-            let whole = text.as_expression().map(|expr| evaluate(expr, names)).transpose()?;
-            if let Some(Value::Bool(false)) = whole {
+            if let Some(condition) = text.as_expression().filter(|expr| names.is_condition(expr))
+                && !evaluate(condition, names)?.is_true(condition.span)?
+            {
                 return Ok(None);
             }
             text.render(names)?

@@ -75,7 +75,7 @@ pub(crate) fn infer(source: &Source, known: Known, frame: &Frame<'_>) -> Result<
                 element.size()
             };
             Known {
-                shape: known.shape.or(Some(vec![bytes.value.len().div_ceil(size)])),
+                shape: known.shape.or(Some(vec![bytes.render(frame)?.len().div_ceil(size)])),
                 element: Some(element),
             }
         }

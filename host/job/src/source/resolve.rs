@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use kernjob_array::{Array, Element, Leaf, Region, Scalar};
-use kernjob_expr::{ArrayName, ArrayRef, Expr, Formula, Operand, Result, Span, Value, operand};
+use kernjob_expr::{
+    ArrayName, ArrayRef, Expr, Formula, Kind, Operand, Result, Span, Value, operand,
+};
 
 use super::{PluginCall, Recipe, Target, Way, file, literal};
 use crate::Frame;
-use crate::manifest::{At, Named, Source};
+use crate::manifest::{At, Expression, Named, Source};
 
 impl Recipe {
     /// One recipe for each leaf of the target's element type.
@@ -37,7 +39,7 @@ impl Recipe {
             Source::File(path, key) => {
                 file::read(path, key.as_ref(), target, frame)?.into_iter().map(Way::Ready).collect()
             }
-            Source::Bytes(bytes) => from_bytes(bytes, target, &leaves)?,
+            Source::Bytes(bytes) => from_bytes(&bytes.render(frame)?, span, target, &leaves)?,
             Source::List(elements) => {
                 let (scalar, region) = numeric()?;
                 vec![literal::listed(literal::array(elements, scalar, frame)?, &region, span)?]
@@ -81,7 +83,7 @@ fn by_field(fields: &At<Named<Source>>, target: &Target, frame: &Frame<'_>) -> R
     {
         return Err(given.span.unknown("field", name, declared().map(|field| &field.name)));
     }
-    let zero = Source::Bytes(At { value: Vec::new(), span: fields.span });
+    let zero = Source::Expression(Expression(Expr::new(Kind::Literal(0_i64.into()), fields.span)));
     let mut recipes = Vec::new();
     for field in declared() {
         let label = format!("{}.{}", target.label, field.name);
@@ -162,9 +164,8 @@ fn called(
 }
 
 /// The bytes are the scalars in a row, or for structs the device's layout.
-fn from_bytes(bytes: &At<Vec<u8>>, target: &Target, leaves: &[Leaf]) -> Result<Vec<Way>> {
-    let At { value: bytes, span } = bytes;
-    let too_long = |room: usize, span: Span| {
+fn from_bytes(bytes: &[u8], span: Span, target: &Target, leaves: &[Leaf]) -> Result<Vec<Way>> {
+    let too_long = |room: usize| {
         span.error(format!(
             "these are {} bytes, but `{}` has room for {room}",
             bytes.len(),
@@ -174,17 +175,17 @@ fn from_bytes(bytes: &At<Vec<u8>>, target: &Target, leaves: &[Leaf]) -> Result<V
     if let Element::Numeric(scalar, _) = target.element {
         let room = target.region(&leaves[0].shape_in(&target.shape)).count() * scalar.size();
         return if bytes.len() <= room {
-            Ok(vec![Way::Padded(bytes.clone())])
+            Ok(vec![Way::Padded(bytes.to_vec())])
         } else {
-            Err(too_long(room, *span))
+            Err(too_long(room))
         };
     }
     let stride = target.element.size();
     let (elements, room) = (bytes.len().div_ceil(stride), target.region(&target.shape).count());
     if elements > room {
-        return Err(too_long(room * stride, *span));
+        return Err(too_long(room * stride));
     }
-    let mut device = bytes.clone();
+    let mut device = bytes.to_vec();
     device.resize(elements * stride, 0);
     let way = |leaf: &Leaf| {
         let mut head = Array::zeroed(leaf.scalar, &leaf.shape_in(&[elements]))

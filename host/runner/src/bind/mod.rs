@@ -4,6 +4,7 @@
 //! for a loop variable or a result is evaluated by the same code as the case runs.
 
 mod argument;
+mod handed;
 mod kernels;
 mod launch;
 mod layout;
@@ -18,6 +19,7 @@ use kernjob_job::manifest::{Action, Launch, Loop, Step};
 use kernjob_job::{DeviceValues, Frame, Plan, Problems};
 
 pub(crate) use argument::Bound;
+pub(crate) use handed::Handed;
 pub(crate) use kernels::Kernels;
 pub(crate) use launch::{Binding, BoundArgument};
 pub use signature::{Parameter, Signature, Takes, Type};

@@ -16,7 +16,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
-use kernjob_job::{Case, Host, Plan};
+use kernjob_job::{Case, Host, Names, Plan};
+use kernjob_opencl::DeviceInfo;
 use kernjob_plugin::{Loader, Log};
 use kernjob_record::CaseRecord;
 
@@ -26,7 +27,7 @@ use crate::judge::Findings;
 use crate::outputs::{Outputs, Saved, as_tuned_in};
 use crate::stop::Result;
 use crate::timing::tuned_case;
-use crate::{CaseId, Device, Emit, Event, Goal, Options};
+use crate::{CaseId, Device, Devices, Emit, Event, Goal, Options};
 pub(crate) use placement::Placement;
 pub(crate) use prepared::Prepared;
 pub(crate) use rig::Rig;
@@ -44,6 +45,8 @@ pub(crate) struct Context<'a> {
     pub proposed: Mutex<HashSet<PathBuf>>,
     /// Where the goal is to build, what any case of the job reads, once that is asked.
     pub inputs: OnceLock<HashSet<PathBuf>>,
+    /// All that were found, selected or not.
+    pub devices: &'a OnceLock<Option<Devices>>,
 }
 
 /// One case on its way, with what it has gathered so far.
@@ -133,8 +136,26 @@ impl<'a> Trial<'a> {
     fn rehearse(&self) -> Result<()> {
         match Plan::new(self.case, None, self.host) {
             Err(problems) if !problems.is_deferred() => Err(problems.into()),
-            _ => self.require_checks(),
+            _ => {
+                self.case.check_unread(&|_| true)?;
+                self.require_checks()
+            }
         }
+    }
+
+    fn check_extensions(&self) -> Result<()> {
+        let found = self.context.devices.get().into_iter().flatten();
+        let devices = found.flat_map(|devices| devices.matching_any(&[]).unwrap_or_default());
+        let infos: Vec<&DeviceInfo> = devices.map(|device| &device.info).collect();
+        Ok(Names::new(self.case, None, Some(self.host)).check_extensions(&infos)?)
+    }
+
+    /// Whether the goal is to run the case, and it has nothing to run.
+    fn only_builds(&self) -> bool {
+        let (manifest, goal) = (self.case.manifest(), &self.context.options.goal);
+        manifest.steps.is_empty()
+            && manifest.checks.is_empty()
+            && matches!(goal, Goal::Test | Goal::Run(_) | Goal::Bench(_))
     }
 
     fn require_checks(&self) -> Result<()> {
@@ -155,8 +176,9 @@ impl<'a> Trial<'a> {
             candidates.sort_by_cached_key(|device| device.distance_from(recorded));
         }
         // A mistake in the job matters more than that no device suits it.
-        let seats = placement::choose(self.case, &candidates, self.host)
-            .map_err(|stop| self.rehearse().err().unwrap_or(stop))?;
+        let seats = placement::choose(self.case, &candidates, self.host).map_err(|stop| {
+            self.rehearse().and_then(|()| self.check_extensions()).err().unwrap_or(stop)
+        })?;
         self.devices = seats.iter().map(|seat| seat.device).collect();
         let tuned = match self.recorded.filter(|_| !self.context.options.tuned) {
             Some(recorded) => as_tuned_in(recorded, self.case, self.context.options)?,
@@ -170,9 +192,12 @@ impl<'a> Trial<'a> {
             seats,
         )?;
         self.require_checks()?;
+        let only_builds = self.only_builds();
+        if only_builds {
+            self.findings.warnings.extend(self.case.check_unread(&|_| false)?);
+        }
         let prepared = self.prepared.insert(prepared);
         self.context.outputs.map_or(Ok(()), |outputs| outputs.check(prepared))?;
-        let only_builds = prepared.plan.steps.is_empty() && prepared.plan.checks.is_empty();
         match &self.context.options.goal {
             Goal::Test | Goal::Run(_) if !only_builds => {
                 self.observation = Some(prepared.test(&mut self.findings)?)

@@ -20,6 +20,10 @@ impl<'a> Prepared<'a> {
             findings.warnings.extend(rig.warnings());
             rig.lock(false)?;
             let (observation, unwritten) = self.observe(&mut rig, findings)?;
+            // After the run, since a misspelt argument or kernel is the better explanation.
+            let is_parameter =
+                |name: &str| rig.kernels().iter().any(|kernels| kernels.has_parameter(name));
+            findings.warnings.extend(self.plan.names.case.check_unread(&is_parameter)?);
             if options.repeat.get() > 1 && findings.failures.is_empty() {
                 self.repeat(&mut rig, &observation, findings)?;
             }
@@ -69,6 +73,7 @@ impl<'a> Prepared<'a> {
                 break;
             }
         }
+        unwritten.drop_unread(&observation);
         findings.failures.extend(unwritten.failures());
         Ok((observation, unwritten))
     }
@@ -87,6 +92,7 @@ impl<'a> Prepared<'a> {
             .try_for_each(|position| judge.check(position, findings))?;
         if findings.failures.iter().all(|failure| failure.kind == FailureKind::Snapshot) {
             findings.failures.extend(unwritten.tainted.clone());
+            judge.require_checked_output()?;
         }
         Ok(())
     }

@@ -122,6 +122,8 @@ impl Trial<'_> {
     }
 
     fn status(&mut self, skipped: Option<String>) -> (Status, Option<String>) {
+        let only_built =
+            self.only_builds().then(|| "only built, as it has no steps and no checks".to_owned());
         let failures = &mut self.findings.failures;
         let expected =
             self.prepared.as_ref().map_or(&[][..], |prepared| &prepared.plan.expected_failures);
@@ -140,7 +142,7 @@ impl Trial<'_> {
         }
         match expected.first().filter(|_| self.context.options.goal.judges()) {
             _ if skipped.is_some() => (Status::Skipped, skipped),
-            None => (Status::Passed, self.saved.likeness.take()),
+            None => (Status::Passed, only_built.or(self.saved.likeness.take())),
             Some((kind, reason)) => {
                 let message = format!(
                     "the case passed, but `[[xfail]]` expects a failure of kind `{}`: {reason}",

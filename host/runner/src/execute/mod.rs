@@ -23,7 +23,7 @@ use kernjob_job::Plan;
 use kernjob_opencl::protocol::{Reply, Request};
 
 use crate::Stage;
-use crate::bind::{Kernels, Steps};
+use crate::bind::{Handed, Kernels, Steps};
 use crate::stop::{Result, Stop};
 pub(crate) use guards::{POISONS, poison};
 use memory::Memory;
@@ -128,7 +128,9 @@ impl<'a> Execution<'a, '_> {
         {
             memory.queues.iter().for_each(|queue| _ = queue.reset());
         }
+        let launched = walker.launchers.iter().flat_map(|launcher| &launcher.instances);
         Ok(Observation {
+            handed: Handed::of(self.plan, launched.map(|instance| &*instance.binding)),
             moments,
             violations,
             timings,

@@ -9,6 +9,7 @@ use kernjob_expr::Span;
 use kernjob_job::{Buffer, Results};
 
 use crate::Failure;
+use crate::bind::Handed;
 
 /// How to run the steps.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,6 +62,7 @@ pub(crate) struct Observation {
     /// Stray writes, changes to read-only buffers, and a simulator's findings.
     pub violations: Vec<Failure>,
     pub timings: Vec<Timed>,
+    pub handed: Handed,
     /// How many steps ran, counting those in loops each time and the loops themselves not at all.
     pub steps: usize,
     /// Where a run that was stopped ended, with the values of the loop variables.

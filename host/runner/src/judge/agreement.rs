@@ -28,6 +28,13 @@ impl Pair<'_> {
     pub(crate) fn disagreement(&self, across_devices: bool) -> Result<Option<Disagreement>> {
         for check in self.plan.checks.iter().filter(|check| self.is_compared(check, across_devices))
         {
+            // The check of its count tells if only one of them is empty.
+            let is_emptied = |run: &Observation| {
+                check.is_emptied(&Frame::running(&self.plan.names, &[], run.moment(check)))
+            };
+            if is_emptied(self.first) || is_emptied(self.second) {
+                continue;
+            }
             let [first, second] = [self.first, self.second].map(|observation| {
                 observation.subjects(
                     check,

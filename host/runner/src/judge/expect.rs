@@ -5,7 +5,7 @@ use std::time::Instant;
 use kernjob_array::Array;
 use kernjob_array::compare::{Tally, Tolerance};
 use kernjob_expr::{Evaluator, Scope, Span};
-use kernjob_job::{Frame, Problem, Recipe};
+use kernjob_job::{Frame, Recipe};
 use rayon::prelude::*;
 
 use super::{Findings, Judge, Mismatch, Subject};
@@ -41,13 +41,7 @@ impl Judge<'_> {
             }
         };
         if tally.is_vacuous(tolerance) {
-            let warning = Problem::new(format!(
-                "this tolerance is so wide that `{label}` would pass if it were all zeros"
-            ));
-            findings.warnings.push(Problem {
-                excerpt: Some(self.place(span)),
-                ..warning.help("narrow it, or use larger inputs")
-            });
+            findings.warnings.push(self.too_wide(label, span));
         }
         if !tally.passes(tolerance) {
             let expected = made.map_or_else(|| reference.make(frame), Ok)?;

@@ -1,6 +1,9 @@
 //! Gives the verdict on a case's results. It sees host arrays, and never the device.
 
 mod agreement;
+mod altered;
+mod circular;
+mod coverage;
 mod evidence;
 mod expect;
 mod mismatch;
@@ -119,11 +122,17 @@ impl Judge<'_> {
     /// Judges the check at `position`.
     pub(crate) fn check(&self, position: usize, findings: &mut Findings) -> Result<()> {
         let check = &self.plan.checks[position];
-        let frame = Frame::running(&self.plan.names, &[], self.observation.moment(check));
-        let target = match check.target(&frame) {
+        let (moment, variables) =
+            (self.observation.moment(check), self.observation.handed.variables());
+        let frame = Frame::running(&self.plan.names, &variables, moment);
+        let target = match check.target(&Frame::running(&self.plan.names, &[], moment)) {
+            Err(_) if self.is_rightly_empty(check) => return Ok(()),
             // The plan has tried every bound but those that the kernels computed.
             Err(kernjob_expr::Error::Invalid(mistake)) => {
-                let failure = Failure::new(FailureKind::Mismatch, mistake.message);
+                let failure = Failure {
+                    help: mistake.help,
+                    ..Failure::new(FailureKind::Mismatch, mistake.message)
+                };
                 findings.failures.push(failure.at(self.place(mistake.span), "comes from a result"));
                 return Ok(());
             }
@@ -150,6 +159,9 @@ impl Judge<'_> {
                 findings,
             )?,
         }
+        if findings.failures.len() == before {
+            self.require_able_to_fail(check, &target)?;
+        }
         let context = [
             check.name.as_ref().map(|name| format!("check `{name}`")),
             check.after.map(|after| format!("after `{}`", after.value)),
@@ -159,6 +171,16 @@ impl Judge<'_> {
             failure.message += &format!(" ({context})");
         }
         Ok(())
+    }
+
+    /// The warning for a tolerance that lets too much pass.
+    fn too_wide(&self, label: &str, span: kernjob_expr::Span) -> Problem {
+        let message =
+            format!("this tolerance is so wide that `{label}` would pass if it were all zeros");
+        Problem {
+            excerpt: Some(self.place(span)),
+            ..Problem::new(message).help("narrow it, or use larger inputs")
+        }
     }
 
     fn place(&self, span: kernjob_expr::Span) -> Excerpt {

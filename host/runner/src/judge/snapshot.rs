@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use kernjob_array::Array;
-use kernjob_array::compare::Tally;
+use kernjob_array::compare::{Tally, Tolerance};
 use kernjob_job::manifest;
 use kernjob_job::{Problem, Target};
 use kernjob_snapshot::{Contents, Snapshot};
@@ -38,7 +38,16 @@ impl Judge<'_> {
         let arrays = subjects.iter().map(shaped).collect::<Result<_>>()?;
         let now =
             Contents { element: target.element.to_string(), arrays, tolerance: check.tolerance };
-        let failure = match snapshot.load(self.host.max_bytes) {
+        let accepted = snapshot.load(self.host.max_bytes);
+        let reference = accepted.as_ref().ok().and_then(Option::as_ref).unwrap_or(&now);
+        for (label, array) in
+            reference.arrays.iter().filter(|_| check.tolerance != Tolerance::default())
+        {
+            if Tally::of_arrays(array, array, &check.tolerance).is_vacuous(&check.tolerance) {
+                findings.warnings.push(self.too_wide(label, check.span));
+            }
+        }
+        let failure = match accepted {
             Err(error) => Some(Failure::new(FailureKind::Snapshot, error.to_string())),
             Ok(None) => Some(Failure::new(
                 FailureKind::Snapshot,

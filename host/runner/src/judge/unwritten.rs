@@ -3,15 +3,16 @@
 //! An element that holds the poison may have been given that very value. Another run with another
 //! poison tells the two apart.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use kernjob_array::{Array, Element, Region, with_native};
-use kernjob_expr::Span;
-use kernjob_job::{Frame, Plan};
+use kernjob_expr::{Expr, Span};
+use kernjob_job::{Check, Frame, Method, Plan, Results};
 use rayon::prelude::*;
 
-use super::element_name;
+use super::altered::Altered;
+use super::{Subject, element_name};
 use crate::execute::{Observation, poison};
 use crate::stop::Result;
 use crate::{Failure, FailureKind};
@@ -28,6 +29,8 @@ struct Suspects<'a> {
     region: Region,
     /// One bit for each position in the region.
     bits: Vec<u64>,
+    /// Whether the check's reference reads the leaf, and so may need only some of them.
+    is_read: bool,
 }
 
 pub(crate) struct Unwritten<'a> {
@@ -49,22 +52,35 @@ impl<'a> Unwritten<'a> {
             };
             let buffer = plan.names.buffer_named(&check.part.name.buffer, check.span)?.index;
             let after = check.after.map(|after| after.value.as_str());
-            let mut suspect = |buffer, leaf, label, region| {
+            let mut suspect = |buffer, leaf, label, region, is_read| {
                 let (check, span, bits) = (Some(position), check.span, Vec::new());
-                suspects.push(Suspects { check, span, after, buffer, leaf, label, region, bits });
+                suspects.push(Suspects {
+                    check,
+                    span,
+                    after,
+                    buffer,
+                    leaf,
+                    label,
+                    region,
+                    bits,
+                    is_read,
+                });
             };
             for (leaf, subject) in
                 (check.part.name.leaf..).zip(observation.subjects(check, &target, plan)?)
             {
-                suspect(buffer, leaf, subject.label, subject.region);
+                suspect(buffer, leaf, subject.label, subject.region, false);
             }
             // Poison in a reference would match the poison that a kernel made of it.
-            for name in check.results_paired() {
+            let Method::Expect(source) = check.method else { continue };
+            for name in
+                source.expressions().into_iter().flat_map(Expr::results).collect::<BTreeSet<_>>()
+            {
                 let source = plan.names.buffer_named(name, check.span)?;
-                if let [array] = &moment.0[&source.index].leaves[..]
-                    && array.shape() == target.element.leaves()[0].shape_in(&target.shape)
+                for (leaf, read) in
+                    Subject::whole(source, &moment.0[&source.index].leaves).into_iter().enumerate()
                 {
-                    suspect(source.index, 0, name.to_owned(), target.region(array.shape()));
+                    suspect(source.index, leaf, read.label, read.region, true);
                 }
             }
         }
@@ -81,6 +97,7 @@ impl<'a> Unwritten<'a> {
                     label,
                     region,
                     bits: Vec::new(),
+                    is_read: false,
                 });
             }
         }
@@ -123,6 +140,30 @@ impl<'a> Unwritten<'a> {
         has_changed
     }
 
+    /// Of the elements that a reference could read, keeps the first that it really depends on.
+    pub(crate) fn drop_unread(&mut self, observation: &Observation) {
+        let spoilt: HashSet<_> = self
+            .suspects
+            .iter()
+            .filter(|suspects| !suspects.is_read)
+            .map(|suspects| (suspects.check, suspects.buffer))
+            .collect();
+        self.suspects.retain_mut(|suspects| {
+            let Some(check) = suspects.check.filter(|_| suspects.is_read) else { return true };
+            if spoilt.contains(&(Some(check), suspects.buffer)) {
+                return false;
+            }
+            let Some(first) =
+                suspects.first_needed(&self.plan.checks[check], self.plan, observation)
+            else {
+                return false;
+            };
+            suspects.bits.fill(0);
+            suspects.bits[first / 64] = 1 << (first % 64);
+            true
+        });
+    }
+
     /// Whether the check at `position` looks at an unwritten element.
     pub(crate) fn spoils(&self, position: usize) -> bool {
         self.suspects.iter().any(|suspects| suspects.check == Some(position))
@@ -140,10 +181,56 @@ impl<'a> Suspects<'a> {
         (self.after, self.buffer, self.leaf, self.region.clone())
     }
 
+    fn positions(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.region.count())
+            .filter(|position| self.bits[position / 64] >> (position % 64) & 1 == 1)
+    }
+
+    /// The first of them for which another value changes the reference of `check`.
+    fn first_needed(
+        &self,
+        check: &Check<'_>,
+        plan: &Plan<'_>,
+        observation: &Observation,
+    ) -> Option<usize> {
+        /// Bytes that make zero, a large number, and one with the top bit set.
+        const OTHERS: [u8; 3] = [0, 0x7b, 0xfb];
+        let Method::Expect(source) = check.method else { return None };
+        let (moment, variables) = (observation.moment(check), observation.handed.variables());
+        let target = check.target(&Frame::running(&plan.names, &[], moment)).ok()?;
+        let reference = |results: &dyn Results| {
+            let frame = Frame::running(&plan.names, &variables, results);
+            let recipes = check.references(source, &target, &frame).ok()?;
+            recipes
+                .iter()
+                .map(|recipe| Some(recipe.make(&frame).ok()?.bytes().to_vec()))
+                .collect::<Option<Vec<_>>>()
+        };
+        let with = |byte: u8, end: usize| {
+            let mut leaves = moment.0[&self.buffer].leaves.clone();
+            let old = &leaves[self.leaf];
+            let (mut new, size) =
+                (Array::zeroed(old.scalar(), old.shape()).ok()?, old.scalar().size());
+            new.bytes_mut().copy_from_slice(old.bytes());
+            for position in self.positions().take_while(|&position| position < end) {
+                new.bytes_mut()[position * size..][..size].fill(byte);
+            }
+            leaves[self.leaf] = new.into();
+            reference(&Altered { moment, replaced: [(self.buffer, leaves)].into() })
+        };
+        let real = reference(moment);
+        let (mut same, mut changed) = (0, self.region.count());
+        let byte = OTHERS.into_iter().find(|&byte| with(byte, changed) != real)?;
+        while changed - same > 1 {
+            let middle = same.midpoint(changed);
+            *(if with(byte, middle) == real { &mut same } else { &mut changed }) = middle;
+        }
+        Some(same)
+    }
+
     fn failure(&self, plan: &Plan<'_>) -> Failure {
         let count: usize = self.bits.iter().map(|word| word.count_ones() as usize).sum();
-        let mut positions = (0..self.region.count())
-            .filter(|position| self.bits[position / 64] >> (position % 64) & 1 == 1);
+        let mut positions = self.positions();
         let first = positions.next().unwrap_or_default();
         let last = positions.next_back().unwrap_or(first);
         let name = |position| element_name(&self.label, &self.region.index(position));
@@ -152,11 +239,15 @@ impl<'a> Suspects<'a> {
             (_, true) => format!("{} to {}", name(first), name(last)),
             (_, false) => format!("the first is {} and the last {}", name(first), name(last)),
         };
-        let message = format!(
-            "nothing wrote {count} of {} elements of `{}`: {which}",
-            self.region.count(),
-            self.label
-        );
+        let message = if self.is_read {
+            format!("nothing wrote {which}, which the reference reads")
+        } else {
+            format!(
+                "nothing wrote {count} of {} elements of `{}`: {which}",
+                self.region.count(),
+                self.label
+            )
+        };
         let (role, narrowing) = if self.check.is_some() {
             ("is checked here", ", or check a `slice`")
         } else {
