@@ -14,4 +14,6 @@ cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 [ -x target/venv/bin/pip ] || python3 -m venv target/venv
 target/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
 plugins/setup.sh
-tests/setup-spirv.sh
+# Debian's PoCL takes no SPIR-V, and has neither `half` nor sub-groups.
+tests/setup-driver.sh pocl7 'pocl-cpu=7.1' spirv-tools
+tests/setup-driver.sh intel 'intel-opencl-rt=2026'

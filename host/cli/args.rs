@@ -107,5 +107,8 @@ pub enum Command {
     },
     /// Serve a coordinator on standard input and output
     #[command(hide = true)]
-    Worker,
+    Worker {
+        /// The position of the one driver to load
+        driver: Option<usize>,
+    },
 }

@@ -38,7 +38,8 @@ pub fn list(arguments: &Arguments) -> Result<Exit, Problem> {
             return Ok(Exit::Unavailable);
         }
     };
-    let default = devices.select(&[]).ok().map(|targets| targets[0][0].id);
+    let default = devices.select(&[]).ok().map(|targets| targets[0][0]);
+    let default = default.filter(|best| !best.may_replace_a_gpu).map(|best| best.id);
     if !json.as_ref().is_some_and(Destination::is_stdout) {
         let text = if arguments.verbose {
             devices_verbose(&listed)

@@ -40,7 +40,7 @@ pub use harness::test_jobs;
 pub fn main() -> ExitCode {
     kernjob_sandbox::host_compiler();
     let command = command_line::parse();
-    if let Command::Worker = command {
+    if let Command::Worker { .. } = command {
         kernjob_opencl::serve();
     }
     // Past `ulimit -f` a write then fails as on a full disk, rather than killing the process.
@@ -91,6 +91,6 @@ fn execute(command: Command) -> Result<Exit, Problem> {
         Command::Schema => Ok(help::schema()),
         Command::Completions { shell } => Ok(help::completions(shell)),
         Command::Man { out } => help::man(&out),
-        Command::Worker => unreachable!("a worker never gets here"),
+        Command::Worker { .. } => unreachable!("a worker never gets here"),
     }
 }

@@ -60,7 +60,7 @@ fn project() -> Project {
 
 /// Runs the whole gallery, which must not fail, and gives the verdicts other than a pass.
 fn not_passed_on(device: &str) -> Vec<String> {
-    let project = project().with_rusticl();
+    let project = if device == "intel" { project().on_intel() } else { project().with_rusticl() };
     let folders: Vec<_> = jobs().iter().map(|job| format!("jobs/{job}")).collect();
     let outcome =
         project.copy("jobs").report(&format!("test {} --device {device}", folders.join(" ")));
@@ -73,6 +73,12 @@ fn not_passed_on(device: &str) -> Vec<String> {
 #[test]
 fn every_job_passes_on_pocl() {
     assert_eq!(not_passed_on("pocl"), [""; 0]);
+}
+
+#[test]
+fn every_job_passes_on_intels_runtime() {
+    // `halo` finds only one device there.
+    assert_eq!(not_passed_on("intel"), ["default: skipped"]);
 }
 
 #[test]

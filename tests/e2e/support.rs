@@ -17,6 +17,13 @@ pub fn python() -> Command {
     Command::new(repository().join("target/venv/bin/python"))
 }
 
+/// The folder in which Intel's CPU runtime is registered. `make test` sets it up.
+pub fn intel_vendors() -> PathBuf {
+    let vendors = repository().join("target/intel/etc/OpenCL/vendors");
+    assert!(vendors.is_dir(), "run tests/setup.sh");
+    vendors
+}
+
 /// A scratch folder with jobs in it.
 pub struct Project {
     folder: TempDir,
@@ -55,6 +62,11 @@ impl Project {
     /// Makes rusticl's CPU device appear beside PoCL's.
     pub fn with_rusticl(self) -> Self {
         self.env("RUSTICL_ENABLE", "llvmpipe")
+    }
+
+    /// Makes Intel's CPU runtime the only driver.
+    pub fn on_intel(self) -> Self {
+        self.env("OCL_ICD_VENDORS", intel_vendors().display())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -37,6 +37,13 @@ impl WorkerCommand {
         Some(Self { program, arguments, environment: Vec::new(), remote: Some(prefix.to_owned()) })
     }
 
+    /// The same, loading only the driver at this position among those that are registered.
+    #[must_use]
+    pub fn only(mut self, driver: usize) -> Self {
+        self.arguments.push(driver.to_string().into());
+        self
+    }
+
     /// The same with a variable set.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {

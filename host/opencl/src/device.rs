@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Quirks;
+
 /// The value of one property.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Property {
@@ -115,15 +117,12 @@ impl DeviceInfo {
 
     /// Its name without what changes from one version of a driver to the next.
     pub fn model(&self) -> String {
-        let name = self.name();
-        if self.compiles_at_launch() {
-            return format!(
-                "PoCL {}",
-                ["pthread-", "cpu-", "basic-"]
-                    .iter()
-                    .find_map(|threading| name.strip_prefix(threading))
-                    .unwrap_or(name)
-            );
+        // AMD names a device after its instruction set, which many cards share.
+        let board = Some(self.device.text("board_name_amd")).filter(|board| !board.is_empty());
+        let (name, quirks) = (board.unwrap_or(self.name()), self.quirks());
+        if let Some(driver) = quirks.nickname {
+            let bare = quirks.name_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));
+            return format!("{driver} {}", bare.unwrap_or(name));
         }
         // Mesa appends its LLVM and kernel versions.
         name.rsplit_once(" (")
@@ -142,9 +141,9 @@ impl DeviceInfo {
         self.platform_name() == "Oclgrind"
     }
 
-    /// Whether its driver compiles a kernel again at the first launch with each work-group size.
-    pub fn compiles_at_launch(&self) -> bool {
-        self.platform_name() == "Portable Computing Language"
+    /// What sets its driver apart.
+    pub fn quirks(&self) -> Quirks {
+        Quirks::of(self)
     }
 
     /// Why no job can run on it, if that is so.

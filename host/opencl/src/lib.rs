@@ -8,9 +8,11 @@
 
 mod command;
 mod device;
+mod driver_cache;
 mod image;
 mod link;
 pub mod protocol;
+mod quirks;
 mod ring;
 mod stream;
 mod transfer;
@@ -20,4 +22,5 @@ pub use command::{WORKER_VARIABLE, WorkerCommand};
 pub use device::{DeviceInfo, Properties, Property};
 pub use image::ImageFormat;
 pub use link::{Worker, WorkerError};
+pub use quirks::Quirks;
 pub use worker::serve;

@@ -41,6 +41,8 @@ pub struct Worker {
     /// A remote worker has none.
     pub(crate) ring: Option<Ring>,
     next_id: u64,
+    /// The drivers that are registered on its machine. They are known even if the listing fails.
+    pub drivers: Vec<String>,
 }
 
 impl Worker {
@@ -59,7 +61,8 @@ impl Worker {
                 .process_group(0)
                 .spawn()?;
             tracing::debug!(pid = child.id(), "started a worker");
-            Ok(Self { child, stream, outbox: Vec::new(), inbox: Vec::new(), ring, next_id: 0 })
+            let (outbox, inbox) = (Vec::new(), Vec::new());
+            Ok(Self { child, stream, outbox, inbox, ring, next_id: 0, drivers: Vec::new() })
         };
         spawn().map_err(|error| WorkerError::Died(format!("could not start a worker: {error}")))
     }
@@ -81,6 +84,8 @@ impl Worker {
                 &line,
             ))));
         }
+        let Reply::Drivers(drivers) = self.receive()? else { return Err(self.garbled()) };
+        self.drivers = drivers;
         match self.receive()? {
             Reply::Listing(listing) => Ok(listing),
             _ => Err(self.garbled()),

@@ -35,7 +35,8 @@ pub(crate) fn wrong_greeting(line: &str) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Id(pub u64);
 
-/// What the coordinator asks for. A worker starts by sending [`Reply::Listing`] unasked.
+/// What the coordinator asks for. A worker starts by sending [`Reply::Drivers`] and
+/// [`Reply::Listing`] unasked.
 #[derive(Debug, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the variants' comments cover their fields")]
 pub enum Request {
@@ -45,6 +46,8 @@ pub enum Request {
     Build { id: Id, code: Code },
     /// Replies [`Reply::Bytes`] with a program's binary.
     Binary(Id),
+    /// Makes a program anew from its binary, with these options, which resets its variables.
+    Renew(Id, String),
     /// A buffer without restrictions, through which all transfers go.
     Allocate { id: Id, size: usize },
     /// A sub-buffer of `root`: what a kernel is handed.
@@ -102,6 +105,8 @@ pub enum Request {
 /// What a worker answers.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
+    /// The drivers that are registered on its machine, before it loads any.
+    Drivers(Vec<String>),
     /// The platforms and devices that it found.
     Listing(Listing),
     /// The outcome of a build; on failure, the compiler's log.
@@ -182,7 +187,7 @@ pub struct Built {
     pub log: String,
     /// Its kernels.
     pub kernels: Vec<Kernel>,
-    /// Whether it has variables that outlive a launch.
+    /// Whether it may have variables that outlive a launch.
     pub has_state: bool,
 }
 

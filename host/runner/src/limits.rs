@@ -79,14 +79,13 @@ pub(crate) fn refused_launch(kernel: &Kernel, range: &NdRange, device: &DeviceIn
     within(bits, "address_bits", device, || "the width of a work-item's id".to_owned())
 }
 
-pub(crate) fn work_group(range: &NdRange, device: &DeviceInfo) -> Result<()> {
+pub(crate) fn work_group(range: &NdRange, kernel: &Kernel, device: &DeviceInfo) -> Result<()> {
     let Some(local) = &range.local else { return Ok(()) };
-    within(
-        kernjob_array::count(local).unwrap_or(usize::MAX),
-        "max_work_group_size",
-        device,
-        || "the work-group size".to_owned(),
-    )?;
+    let size = kernjob_array::count(local).unwrap_or(usize::MAX);
+    // AMD gives its preferred size as the device's limit, and the true one for each kernel.
+    if size > kernel.work_group_size {
+        within(size, "max_work_group_size", device, || "the work-group size".to_owned())?;
+    }
     let limits = device.device.list("max_work_item_sizes");
     if local
         .iter()

@@ -1,4 +1,4 @@
-//! `spirv`, on the PoCL that `tests/setup-spirv.sh` installs.
+//! `spirv`, on the PoCL that `tests/setup.sh` installs.
 
 use std::process::Command;
 
@@ -7,7 +7,7 @@ use crate::support::{Project, repository};
 #[test]
 fn a_module_runs_where_the_driver_takes_it_and_is_skipped_elsewhere() {
     let pocl = repository().join("target/pocl7");
-    assert!(pocl.is_dir(), "run tests/setup-spirv.sh");
+    assert!(pocl.is_dir(), "run tests/setup.sh");
     // SPIR-V's integers have no sign, so both kinds of buffer must fit.
     let project = Project::with_job(
         r#"programs.main.spirv = "put.spv"

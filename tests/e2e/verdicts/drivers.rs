@@ -59,3 +59,32 @@ fn a_kernel_that_dies_without_a_word_fails() {
     altered("CL_EVENT_COMMAND_EXECUTION_STATUS, (cl_int[]){CL_COMPLETE}").test().passes();
     altered("CL_EVENT_COMMAND_EXECUTION_STATUS, (cl_int[]){-1}").test().fails("launch");
 }
+
+#[test]
+fn a_driver_that_does_not_load_never_moves_the_run_to_the_cpu() {
+    let project = checked("");
+    project.write("vendors/gone.icd", "libgone-opencl.so");
+    project.write("vendors/pocl.icd", fs::read("/etc/OpenCL/vendors/pocl.icd").unwrap());
+    let vendors = project.path("vendors");
+    let project = project.env("OCL_ICD_VENDORS", vendors.display());
+    project.kernjob("test").exits(3).says("gone.icd is registered but did not load");
+    let far = format!("--remote 'env OCL_ICD_VENDORS={}'", vendors.display());
+    project.shell(&format!("OCL_ICD_VENDORS= kernjob test {far}")).exits(3).says("behind `env");
+    project.report("test --device pocl").passes();
+    project.edit("a.job.toml", "checks", "devices.main.type = 'cpu'\nchecks").test().passes();
+}
+
+#[test]
+fn a_drivers_cache_that_is_unusable_or_full_is_named() {
+    let project = checked("").with_own_cache();
+    let outcome = project.shell("POCL_CACHE_DIR=$PWD/twice.cl/cache kernjob test");
+    outcome.exits(3).says("cannot write to its cache").says("POCL_CACHE_DIR");
+    // One size is too small for the build, and the other for the compiling at the first launch.
+    for size in ["4k", "24k"] {
+        let inner = format!(
+            "mount -t tmpfs -o size={size} none full && POCL_CACHE_DIR=$PWD/full kernjob test"
+        );
+        let outcome = project.shell(&format!("mkdir -p full && unshare -rm sh -c '{inner}'"));
+        outcome.exits(3).says("No space left").never_says("FAIL");
+    }
+}

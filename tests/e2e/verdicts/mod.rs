@@ -8,9 +8,12 @@ mod false_failures;
 mod false_passes;
 mod faults;
 mod files;
+mod guards;
 mod hangs;
+mod inputs;
 mod large_jobs;
 mod limits;
+mod vendors;
 
 use crate::support::Project;
 

@@ -10,7 +10,7 @@ use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_command_queue};
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::error_codes::{
-    CL_INVALID_KERNEL_NAME, CL_INVALID_VALUE, CL_INVALID_WORK_DIMENSION,
+    CL_INVALID_BINARY, CL_INVALID_KERNEL_NAME, CL_INVALID_VALUE, CL_INVALID_WORK_DIMENSION,
     DLOPEN_FUNCTION_NOT_AVAILABLE,
 };
 use rustc_hash::FxHashMap;
@@ -20,7 +20,9 @@ use super::objects::{Kind, Object, Objects, Status};
 use super::programs;
 use super::timing::Stopwatch;
 use crate::DeviceInfo;
-use crate::protocol::{Access, Argument, Corner, Id, LockOutcome, NdRange, Piece, Reply, Request};
+use crate::protocol::{
+    Access, Argument, Code, Corner, Id, LockOutcome, NdRange, Piece, Reply, Request,
+};
 use crate::ring::Ring;
 
 /// NVIDIA's driver fails on a fill that is large, or that starts far into a buffer.
@@ -65,6 +67,8 @@ pub(super) struct Session {
     started: Vec<Object>,
     /// Launches and copies since the queue was last empty.
     unfinished: usize,
+    /// Whether the queue has been flushed since then.
+    is_flushed: bool,
 }
 
 fn new_queue(context: &Context, properties: u64) -> Status<cl_command_queue> {
@@ -91,12 +95,13 @@ impl Session {
             objects,
             ranges: FxHashMap::default(),
             ring,
-            is_in_host_memory: info.compiles_at_launch() && info.kind() == "cpu",
+            is_in_host_memory: info.quirks().has_plain_memory,
             lock_key,
             lock: None,
             in_flight,
             started: Vec::new(),
             unfinished: 0,
+            is_flushed: false,
         })
     }
 
@@ -115,6 +120,11 @@ impl Session {
                 return Ok(Reply::Bytes(
                     programs::binary(self.objects.handle(id, Kind::Program)?).into(),
                 ));
+            }
+            Request::Renew(id, options) => {
+                let binary = programs::binary(self.objects.handle(id, Kind::Program)?);
+                let built = programs::build(&self.context, &Code::Binary(binary.into(), options));
+                self.keep(id, built.map_err(|_| CL_INVALID_BINARY)?.0);
             }
             Request::Allocate { id, size } => {
                 self.allocate(id, size, || Object::buffer(context, size))?
@@ -191,7 +201,7 @@ impl Session {
                 )?;
             }
             Request::Finish => self.finish()?,
-            Request::Flush => cl3::command_queue::flush(self.queue)?,
+            Request::Flush => self.flush()?,
             Request::Lock { exclusive, wait } => {
                 return Ok(Reply::Lock(self.take_lock(exclusive, wait)));
             }
@@ -232,7 +242,16 @@ impl Session {
         object.map(|object| self.keep(id, object))
     }
 
+    fn flush(&mut self) -> Status<()> {
+        self.is_flushed = true;
+        cl3::command_queue::flush(self.queue)
+    }
+
     fn finish(&mut self) -> Status<()> {
+        // Rusticl waits only for commands that are not flushed yet, so it gets one more.
+        if std::mem::take(&mut self.is_flushed) {
+            enqueue!(self, clEnqueueMarkerWithWaitList())?;
+        }
         cl3::command_queue::finish(self.queue)?;
         self.in_flight.clear();
         self.unfinished = 0;
@@ -355,7 +374,7 @@ impl Session {
         let event = Object { kind: Kind::Event, handle };
         let mut pause = Duration::from_micros(10);
         while until_running && event.progress()? > CL_RUNNING {
-            cl3::command_queue::flush(self.queue)?;
+            self.flush()?;
             std::thread::sleep(pause);
             pause = (pause * 3 / 2).min(Duration::from_millis(1));
         }

@@ -1,6 +1,6 @@
 //! Finds the platforms and devices, and what else of this machine bears on them.
 
-use cl3::ext::{CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_UUID_KHR};
+use cl3::ext::{CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_TOPOLOGY_AMD, CL_DEVICE_UUID_KHR};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::get_platforms;
@@ -55,6 +55,10 @@ pub(super) fn list() -> (Listing, Vec<Device>) {
             listing.failures.push(format!("the platform {} gave {error}", platform.text("name")));
             Vec::new()
         });
+        if ids.is_empty() {
+            let info = DeviceInfo { platform: platform.clone(), ..DeviceInfo::default() };
+            listing.failures.extend(info.cache_fault());
+        }
         for (position, handle) in ids.into_iter().map(Device::new).enumerate() {
             let device = properties::of_device(handle);
             let lock_key = lock_key(handle, &platform, &device, position);
@@ -92,21 +96,26 @@ fn driver_variables() -> Vec<(String, String)> {
 
 /// A name for the hardware on which every process agrees: its UUID, its PCI address, or else its place.
 fn lock_key(handle: Device, platform: &Properties, device: &Properties, position: usize) -> String {
-    let digits = |extension, property, len| {
+    let ask = |extension, property| {
         let bytes =
-            device.has("extensions", extension).then(|| handle.get_data(property).ok()).flatten();
-        let bytes = bytes.filter(|bytes| bytes.iter().any(|&byte| byte != 0))?;
-        Some(hex::encode(bytes.get(..len).unwrap_or(&bytes)))
+            device.has("extensions", extension).then(|| handle.get_data(property).ok())??;
+        bytes.iter().any(|&byte| byte != 0).then_some(bytes)
     };
+    let key = |kind: &str, bytes: Vec<u8>| format!("{kind}-{:.32}", hex::encode(bytes));
+    // Written as Khronos's query gives it, so that two drivers of one card agree.
+    let amd_address = || match ask("cl_amd_device_attribute_query", CL_DEVICE_TOPOLOGY_AMD)?[..] {
+        [1, 0, 0, 0, .., bus, slot, function] => {
+            Some([0, bus, slot, function].map(|part| u32::from(part).to_ne_bytes()).concat())
+        }
+        _ => None,
+    };
+    let address = || ask("cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR).or_else(amd_address);
     let place = || {
         let names = format!("{}-{}", platform.text("name"), device.text("name"))
             .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         format!("{names:.180}-{position}")
     };
-    (digits("cl_khr_device_uuid", CL_DEVICE_UUID_KHR, 16).map(|uuid| format!("uuid-{uuid}")))
-        .or_else(|| {
-            digits("cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR, 16)
-                .map(|address| format!("pci-{address}"))
-        })
+    (ask("cl_khr_device_uuid", CL_DEVICE_UUID_KHR).map(|uuid| key("uuid", uuid)))
+        .or_else(|| address().map(|address| key("pci", address)))
         .unwrap_or_else(place)
 }

@@ -7,6 +7,7 @@ mod mirror;
 mod objects;
 mod programs;
 mod properties;
+mod registry;
 mod timing;
 
 use std::fs::File;
@@ -21,6 +22,9 @@ use crate::ring::Ring;
 use commands::Session;
 
 /// Answers requests on standard input and output, and ends the process when the coordinator goes.
+///
+/// The argument after `worker`, if there is one, is the position of the one driver to load.
+/// Call it before any thread is started.
 pub fn serve() -> ! {
     linux::set_process_name(c"kernjob");
     if let Err(error) = answer() {
@@ -40,6 +44,12 @@ fn answer() -> io::Result<()> {
     let mut output = File::from(rustix::io::fcntl_dupfd_cloexec(io::stdout(), 3)?);
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     rustix::stdio::dup2_stdout(io::stderr())?;
+    let drivers = registry::drivers();
+    let only = std::env::args_os().nth(2).and_then(|word| word.to_str()?.parse::<usize>().ok());
+    if let Some(driver) = only.and_then(|position| drivers.get(position)) {
+        // SAFETY: the first thread is started below.
+        unsafe { driver.hide_others() };
+    }
     let watched = input.try_clone()?;
     std::thread::spawn(move || exit_on_hang_up(&watched));
 
@@ -50,6 +60,7 @@ fn answer() -> io::Result<()> {
         protocol::encode(reply, &mut outbox);
         output.write_all(&outbox)
     };
+    send(&Reply::Drivers(drivers.into_iter().map(|driver| driver.name).collect()))?;
     let (listing, devices) = listing::list();
     let infos = listing.devices.clone();
     send(&Reply::Listing(listing))?;

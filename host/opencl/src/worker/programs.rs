@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, OsString, c_void};
 use std::fs::File;
+use std::mem::ManuallyDrop;
 use std::ptr::{null, null_mut};
 
 use cl3::kernel::*;
@@ -87,12 +88,12 @@ impl Builder<'_> {
                     .filter(|option| LINK_OPTIONS.contains(option))
                     .collect();
                 // PoCL forgets the signatures without this option, and others refuse it.
-                let (linked, outcome) = link(
-                    self.context,
-                    &handles,
-                    &[&options[..], &["-cl-kernel-arg-info"]].concat(),
-                )
-                .or_else(|_| link(self.context, &handles, &options))?;
+                let with_names = [&options[..], &["-cl-kernel-arg-info"]].concat();
+                let (linked, outcome) = match link(self.context, &handles, &with_names) {
+                    Ok(linked @ (_, Ok(()) | Err(CL_LINK_PROGRAM_FAILURE))) => linked,
+                    _ => link(self.context, &handles, &options)?,
+                };
+                let linked = ManuallyDrop::new(linked).handle;
                 self.run(|_, _, _| Ok(()), linked, "").and_then(|program| outcome.map(|()| program))
             }
         }
@@ -137,12 +138,12 @@ impl Builder<'_> {
     }
 }
 
-/// A link that fails may still give a program, for its log. cl3 drops that.
+/// A link that fails may still give a program, for its log, whatever the error. cl3 drops that.
 fn link(
     context: &Context,
     units: &[*mut c_void],
     options: &[&str],
-) -> Status<(*mut c_void, Status<()>)> {
+) -> Status<(Object, Status<()>)> {
     let (options, mut code) = (c_string(&options.join(" "))?, DLOPEN_FUNCTION_NOT_AVAILABLE);
     let library = cl3::load_library().as_ref().map_err(|_| code)?;
     let (count, units) = (units.len() as u32, units.as_ptr());
@@ -157,12 +158,8 @@ fn link(
         null_mut(),
         &raw mut code,
     );
-    let program = program.filter(|program| !program.is_null()).ok_or(code)?;
-    match code {
-        0 => Ok((program, Ok(()))),
-        CL_LINK_PROGRAM_FAILURE => Ok((program, Err(code))),
-        _ => Err(code),
-    }
+    let handle = program.filter(|program| !program.is_null()).ok_or(code)?;
+    Ok((Object { kind: Kind::Program, handle }, if code == 0 { Ok(()) } else { Err(code) }))
 }
 
 fn c_string(options: &str) -> Status<CString> {
@@ -175,6 +172,10 @@ fn as_written(name: &str) -> String {
 }
 
 fn kernels(program: &Object, device: *mut c_void) -> Status<Vec<Kernel>> {
+    // For an empty program PoCL leaves the list of names unset, and Intel refuses to give it.
+    if integer(&get_program_data(program.handle, CL_PROGRAM_NUM_KERNELS)?) == 0 {
+        return Ok(Vec::new());
+    }
     let names = text(&get_program_data(program.handle, CL_PROGRAM_KERNEL_NAMES)?);
     let describe = |name: &str| {
         let kernel =
@@ -198,9 +199,7 @@ fn kernels(program: &Object, device: *mut c_void) -> Status<Vec<Kernel>> {
             local_mem_size: integer(&group(CL_KERNEL_LOCAL_MEM_SIZE)) as usize,
         })
     };
-    // PoCL leaves the list of an empty program unset.
-    let count = integer(&get_program_data(program.handle, CL_PROGRAM_NUM_KERNELS)?) as usize;
-    names.split(';').take(count).filter(|name| !name.is_empty()).map(describe).collect()
+    names.split(';').filter(|name| !name.is_empty()).map(describe).collect()
 }
 
 fn parameter(kernel: &Object, index: u32) -> Option<Parameter> {

@@ -1,6 +1,6 @@
 //! The one table of platform and device properties, OpenCL 1.0 to 3.0.
 
-use cl3::ext::{CL_DEVICE_HALF_FP_CONFIG, CL_DEVICE_QUEUE_PROPERTIES};
+use cl3::ext::{CL_DEVICE_BOARD_NAME_AMD, CL_DEVICE_HALF_FP_CONFIG, CL_DEVICE_QUEUE_PROPERTIES};
 use cl3::platform::*;
 use opencl3::device::*;
 use opencl3::platform::Platform;
@@ -75,6 +75,7 @@ const PLATFORM: Table = table! {
 
 const DEVICE: Table = table! {
     CL_DEVICE_NAME: Text,
+    CL_DEVICE_BOARD_NAME_AMD: Text,
     CL_DEVICE_VENDOR: Text,
     CL_DEVICE_VENDOR_ID: Number,
     CL_DEVICE_TYPE: Type,

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use kernjob_expr::{Error, Expr, Kind, Result, suggest};
 use kernjob_job::manifest::{Argument, Arguments, Launch};
 use kernjob_job::{Frame, Problems};
-use kernjob_opencl::protocol::NdRange;
+use kernjob_opencl::protocol::{Access, NdRange};
 
 use super::argument::Slot;
 use super::kernels::Found;
-use super::signature::Parameter;
+use super::signature::{Parameter, Takes};
 use super::{Bound, Kernels};
 use crate::limits;
 
@@ -108,6 +108,36 @@ impl<'a> Binding<'a> {
         Ok(())
     }
 
+    /// Refuses one image that the kernel both writes and, through another parameter, reads.
+    pub(crate) fn check_images(&self, values: &[Cow<'_, Bound>], frame: &Frame<'_>) -> Result<()> {
+        let images = self.arguments.iter().zip(values).filter_map(|(argument, value)| {
+            match (&argument.parameter().takes, &**value) {
+                (&Takes::Image(_, Some(access)), &Bound::Buffer(image, _)) => {
+                    Some((argument, access, image))
+                }
+                _ => None,
+            }
+        });
+        for (writer, _, image) in
+            images.clone().filter(|(_, access, _)| *access != Access::ReadOnly)
+        {
+            let reader = images.clone().find(|&(other, access, same)| {
+                same == image && access != Access::WriteOnly && !std::ptr::eq(other, writer)
+            });
+            if let Some((reader, ..)) = reader {
+                let error = writer.span().error(format!(
+                    "`{}` reads the image `{}` as `{}` and writes it as `{}`, which OpenCL does not define",
+                    self.found.kernel.name,
+                    frame.names.case.manifest().buffers.get_index(image).map_or("", |(name, _)| name),
+                    reader.parameter().name,
+                    writer.parameter().name
+                ));
+                return Err(error.help("write to a second image, and `swap` the two afterwards"));
+            }
+        }
+        Ok(())
+    }
+
     /// Its work-items in `frame`.
     pub(crate) fn range(
         &self,
@@ -118,7 +148,7 @@ impl<'a> Binding<'a> {
             return Ok(Cow::Borrowed(fixed));
         }
         let range = self.launch.range(frame, self.found.kernel.required_work_group_size)?;
-        limits::work_group(&range, &kernels.programs.device.info)?;
+        limits::work_group(&range, self.found.kernel, &kernels.programs.device.info)?;
         Ok(Cow::Owned(range))
     }
 }

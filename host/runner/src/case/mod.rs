@@ -176,9 +176,11 @@ impl<'a> Trial<'a> {
             candidates.sort_by_cached_key(|device| device.distance_from(recorded));
         }
         // A mistake in the job matters more than that no device suits it.
-        let seats = placement::choose(self.case, &candidates, self.host).map_err(|stop| {
-            self.rehearse().and_then(|()| self.check_extensions()).err().unwrap_or(stop)
-        })?;
+        let are_named = !self.context.options.devices.is_empty();
+        let seats =
+            placement::choose(self.case, &candidates, are_named, self.host).map_err(|stop| {
+                self.rehearse().and_then(|()| self.check_extensions()).err().unwrap_or(stop)
+            })?;
         self.devices = seats.iter().map(|seat| seat.device).collect();
         let tuned = match self.recorded.filter(|_| !self.context.options.tuned) {
             Some(recorded) => as_tuned_in(recorded, self.case, self.context.options)?,

@@ -1,7 +1,7 @@
 //! Finds a case its devices.
 
 use kernjob_job::manifest;
-use kernjob_job::{Case, Host, Names};
+use kernjob_job::{Case, Host, Names, Problem};
 
 use crate::Device;
 use crate::devices::Seat;
@@ -26,9 +26,11 @@ impl Placement<'_> {
 }
 
 /// A device of its own for each table of `[devices]`, from `candidates`, which are best first.
+/// They `are_named` if the user has asked for them.
 pub(crate) fn choose<'a>(
     case: &Case<'_>,
     candidates: &[&'a Device],
+    are_named: bool,
     host: &Host<'_>,
 ) -> Result<Vec<Seat<'a>>> {
     let tables = &case.manifest().devices;
@@ -51,6 +53,14 @@ pub(crate) fn choose<'a>(
             let role = if roles.len() > 1 { format!("for `{role}`, ") } else { String::new() };
             return Err(Stop::Skipped(role + &reasons.join("; ")));
         };
+        let names_a_device = |wanted: &manifest::Device| {
+            wanted.r#type.is_some() || wanted.platform.is_some() || wanted.name.is_some()
+        };
+        if best.may_replace_a_gpu && !are_named && !wanted.is_some_and(names_a_device) {
+            let help = "repair it, remove its `.icd` file, or choose a device yourself, as with `--device cpu`";
+            let problem = Problem::new("a driver failed, and it may be the one for the GPU");
+            return Err(problem.help(help).into());
+        }
         // Cases spread over identical devices.
         let twins = fitting.iter().take_while(|device| device.is_twin_of(best)).count();
         fitting[..twins].sort_by_key(|device| device.load());

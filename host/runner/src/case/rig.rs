@@ -12,7 +12,7 @@ use crate::devices::Lease;
 use crate::devices::Loaded;
 use crate::execute::{Attempt, Execution, Observation};
 use crate::stop::{Result, Stop};
-use crate::{Failure, Stage};
+use crate::{Failure, FailureKind, Stage};
 
 /// Dropping it unlocks the devices and gives the workers back, unless the case has damaged them.
 pub(crate) struct Rig<'p, 'a> {
@@ -21,7 +21,6 @@ pub(crate) struct Rig<'p, 'a> {
     pub stations: Vec<Station<'a>>,
     /// Whether the next run's output goes to the case's log.
     pub is_logged: bool,
-    has_run: bool,
     /// While it holds the devices' locks, whether it asked for them exclusively.
     locked: Option<bool>,
 }
@@ -48,15 +47,18 @@ impl<'a> Prepared<'a> {
             loaded: vec![],
             unbuilt: vec![],
         });
-        let mut rig = Rig {
-            prepared: self,
-            stations: stations.collect(),
-            is_logged: true,
-            has_run: false,
-            locked: None,
-        };
-        rig.build()?;
+        let mut rig =
+            Rig { prepared: self, stations: stations.collect(), is_logged: true, locked: None };
+        rig.build().map_err(|stop| self.true_cause(stop))?;
         Ok(rig)
+    }
+
+    /// A driver that cannot write to its cache fails as if the program were at fault.
+    fn true_cause(&self, stop: Stop) -> Stop {
+        use FailureKind::{Build, Crash, Launch};
+        let could_be_the_cache = matches!(&stop, Stop::Failed(failure) if matches!(failure.kind, Build | Crash | Launch));
+        let mut suspects = self.devices.iter().filter(|_| could_be_the_cache);
+        suspects.find_map(|device| device.cache_fault()).map_or(stop, Stop::from)
     }
 
     fn in_lock_order(&self) -> impl Iterator<Item = usize> {
@@ -170,23 +172,21 @@ impl<'a> Rig<'_, 'a> {
         self.stations.iter().all(|station| station.lease.borrow().is_clean)
     }
 
-    /// Whether a run may have changed program-scope variables. PoCL keeps those for as long as
-    /// the process lives, so only a new worker is sure to reset them.
-    fn is_spent(&self) -> bool {
-        let mut programs = self.stations.iter().flat_map(|station| &station.loaded);
-        self.has_run && programs.any(|(_, loaded)| loaded.built.has_state)
-    }
-
     /// Runs the steps once, from the initial contents. Only a rig's first run adds to the case's log.
     pub(crate) fn observe(&mut self, attempt: Attempt) -> Result<Observation> {
         let is_logged = self.is_logged;
-        if self.is_spent() {
+        if self.stations.iter().any(|station| station.lease.borrow().is_spent()) {
             let locked = self.locked;
-            self.stations.clear();
+            self.give_back();
             *self = self.prepared.rig()?;
             locked.map_or(Ok(()), |exclusively| self.lock(exclusively))?;
         }
-        (self.has_run, self.is_logged) = (true, false);
+        for Station { lease, loaded, .. } in &mut self.stations {
+            let lease = lease.get_mut();
+            (loaded.iter().try_for_each(|(_, loaded)| lease.reset_variables(loaded)))
+                .inspect_err(|_| lease.is_clean = false)?;
+        }
+        self.is_logged = false;
         let Prepared { plan, timeline, devices, context, .. } = self.prepared;
         let stations = self.kernels();
         let steps = bind::steps(plan, &stations)?;
@@ -210,7 +210,7 @@ impl<'a> Rig<'_, 'a> {
             }
             // What the simulator found is the cause, and its crash a consequence.
             Err(Stop::Failed(_)) if !findings.is_empty() => Err(findings.swap_remove(0).into()),
-            Err(stop) => Err(stop),
+            Err(stop) => Err(self.prepared.true_cause(stop)),
         }
     }
 
@@ -229,13 +229,8 @@ impl<'a> Rig<'_, 'a> {
         }
         findings
     }
-}
 
-impl Drop for Rig<'_, '_> {
-    fn drop(&mut self) {
-        if self.is_spent() {
-            return;
-        }
+    fn give_back(&mut self) {
         let leases = self
             .stations
             .drain(..)
@@ -255,5 +250,11 @@ impl Drop for Rig<'_, '_> {
                 lease.tidy(&self.prepared.context.options.cache);
             }
         }
+    }
+}
+
+impl Drop for Rig<'_, '_> {
+    fn drop(&mut self) {
+        self.give_back();
     }
 }

@@ -4,18 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kernjob_job::Problem;
-use kernjob_opencl::protocol::Listing;
 use kernjob_opencl::{DeviceInfo, Worker, WorkerCommand, WorkerError};
 
-use super::{Device, Devices, Driver, Pool, registry, simulator};
+use super::{Device, Devices, Driver, Pool, simulator};
 
 pub(super) const LISTING_LIMIT: Duration = Duration::from_secs(60);
-
-pub(super) struct DriverFailure {
-    pub message: String,
-    /// False for a mere leftover: a registration whose library or hardware is not there.
-    pub is_installed: bool,
-}
 
 /// A worker that is listing its devices.
 struct Lister(WorkerCommand, Result<Worker, WorkerError>);
@@ -26,10 +19,15 @@ impl Lister {
         Self(command, worker)
     }
 
-    fn finish(self, limit: Duration) -> Result<Driver, WorkerError> {
-        let mut worker = self.1?;
-        let listing = worker.listing(limit)?;
-        Ok(Driver::new(self.0, worker, listing))
+    /// The drivers that are registered on its machine, and what it has listed.
+    fn finish(self, limit: Duration) -> (Vec<String>, Result<Driver, WorkerError>) {
+        let mut worker = match self.1 {
+            Ok(worker) => worker,
+            Err(error) => return (Vec::new(), Err(error)),
+        };
+        let listing = worker.listing(limit);
+        let registered = std::mem::take(&mut worker.drivers);
+        (registered, listing.map(|listing| Driver::new(self.0, worker, listing)))
     }
 }
 
@@ -79,18 +77,15 @@ impl Discovery {
     /// Waits for the listings.
     pub fn finish(self) -> Devices {
         let mut devices = self.devices;
-        self.local.into_iter().for_each(|local| devices.add_local(local));
-        devices.list.sort_by(|a, b| a.info.identity().cmp(&b.info.identity()));
-        devices.list.dedup_by(|a, b| a.info.identity() == b.info.identity());
+        if let Some(Err(error)) = self.local.map(|local| devices.add_machine(local)) {
+            devices.failures.push(format!("cannot list the devices: {error}"));
+        }
         for remote in self.remotes {
             let prefix = remote.0.remote.clone().unwrap_or_default();
             let known = devices.list.len();
-            let failure = match remote.finish(LISTING_LIMIT) {
-                Ok(driver) => {
-                    devices.add(driver);
-                    (devices.list.len() == known)
-                        .then(|| "no OpenCL driver there offers a device".to_owned())
-                }
+            let failure = match devices.add_machine(remote) {
+                Ok(()) => (devices.list.len() == known)
+                    .then(|| "no OpenCL driver there offers a device".to_owned()),
                 Err(error) => Some(error.to_string()),
             };
             let help = format!(
@@ -99,79 +94,71 @@ impl Discovery {
             devices.obstacle = failure
                 .map(|why| Problem::new(format!("`--remote {prefix}`: {why}")).help(help))
                 .or(devices.obstacle);
-            devices.list[known..].sort_by(|a, b| a.info.identity().cmp(&b.info.identity()));
         }
-        devices.list.iter_mut().enumerate().for_each(|(id, device)| device.id = id);
+        let has_failure = !devices.failures.is_empty() && !devices.is_simulated;
+        for (id, device) in devices.list.iter_mut().enumerate() {
+            (device.id, device.may_replace_a_gpu) = (id, has_failure && !device.is_real_gpu());
+        }
         devices
     }
 }
 
 impl Devices {
-    /// If any driver is amiss, each is asked alone to find out which.
-    fn add_local(&mut self, lister: Lister) {
+    /// Adds the devices of the machine that `lister` is on. The error is that of the worker itself.
+    fn add_machine(&mut self, lister: Lister) -> Result<(), WorkerError> {
         let command = lister.0.clone();
-        let registered = if self.is_simulated { Vec::new() } else { registry::drivers() };
-        let together = lister.finish(LISTING_LIMIT);
-        // The driver that hangs has had its time.
-        let limit = if matches!(together, Err(WorkerError::TimedOut)) {
-            LISTING_LIMIT / 6
+        let (registered, together) = lister.finish(LISTING_LIMIT);
+        let mut found = Vec::new();
+        let is_enough = |driver: &Driver| driver.listing.platforms >= registered.len();
+        if self.is_simulated || registered.is_empty() || together.as_ref().is_ok_and(is_enough) {
+            found.push(together?);
         } else {
-            LISTING_LIMIT
-        };
-        let is_usable = together.is_ok();
-        let is_complete =
-            together.as_ref().is_ok_and(|driver| driver.listing.platforms >= registered.len());
-        if is_usable || registered.len() < 2 {
-            self.add_outcome(registered.first().map_or("in use", |driver| &driver.name), together);
-        }
-        if is_complete || !is_usable && registered.len() < 2 {
-            return;
-        }
-        let alone: Vec<_> =
-            registered.iter().map(|driver| Lister::start(driver.alone(command.clone()))).collect();
-        for (registered, lister) in registered.iter().zip(alone) {
-            match lister.finish(limit) {
-                Ok(Driver { listing: Listing { platforms: 0, .. }, .. }) => self.failures.push(DriverFailure {
-                    message: format!("the driver {} is registered but did not load, so its devices are missing", registered.name),
-                    is_installed: false,
-                }),
-                Ok(driver) if is_usable => driver.dismiss(),
-                outcome => self.add_outcome(&registered.name, outcome),
+            // One driver has failed, or does not load beside another. Each gets a worker of its own.
+            let has_hung = matches!(together, Err(WorkerError::TimedOut));
+            let limit = if has_hung { LISTING_LIMIT / 6 } else { LISTING_LIMIT };
+            found.extend(together);
+            let alone = |position| Lister::start(command.clone().only(position));
+            let listers: Vec<_> = (0..registered.len()).map(alone).collect();
+            for (name, lister) in registered.iter().zip(listers) {
+                let failure = match lister.finish(limit).1 {
+                    Ok(driver) if driver.listing.platforms > 0 => {
+                        found.push(driver);
+                        continue;
+                    }
+                    Ok(_) => {
+                        "is registered but did not load, so its devices are missing".to_owned()
+                    }
+                    Err(WorkerError::TimedOut) => "did not list its devices in time".to_owned(),
+                    Err(error) => format!("failed while listing its devices: {error}"),
+                };
+                let place = command.remote.iter().map(|prefix| format!(" behind `{prefix}`"));
+                self.failures
+                    .push(format!("the driver {name}{} {failure}", String::from_iter(place)));
             }
         }
+        let mut devices: Vec<_> = found.into_iter().flat_map(|driver| self.open(driver)).collect();
+        devices.sort_by(|a, b| a.info.identity().cmp(&b.info.identity()));
+        devices.dedup_by(|a, b| a.info.identity() == b.info.identity());
+        self.list.append(&mut devices);
+        Ok(())
     }
 
-    fn add_outcome(&mut self, name: &str, outcome: Result<Driver, WorkerError>) {
-        match outcome {
-            Ok(driver) => self.add(driver),
-            Err(error) => self.failures.push(DriverFailure {
-                message: match error {
-                    WorkerError::TimedOut => format!(
-                        "the driver {name} did not list its devices within {LISTING_LIMIT:?}"
-                    ),
-                    error => format!("the driver {name} failed while listing its devices: {error}"),
-                },
-                is_installed: true,
-            }),
-        }
-    }
-
-    fn add(&mut self, driver: Driver) {
+    /// Notes a driver's failures, and gives its devices.
+    fn open(&mut self, driver: Driver) -> Vec<Device> {
         let driver = Arc::new(driver);
-        self.failures.extend(
-            driver
-                .listing
-                .failures
-                .iter()
-                .map(|message| DriverFailure { message: message.clone(), is_installed: true }),
-        );
+        for failure in &driver.listing.failures {
+            if !self.failures.contains(failure) {
+                self.failures.push(failure.clone());
+            }
+        }
         let device = |info: &DeviceInfo| Device {
             id: 0,
+            may_replace_a_gpu: false,
             values: info.into(),
             info: info.clone(),
             driver: driver.clone(),
             pool: Pool::default(),
         };
-        self.list.extend(driver.listing.devices.iter().map(device));
+        driver.listing.devices.iter().map(device).collect()
     }
 }

@@ -3,7 +3,6 @@
 mod discovery;
 mod lock;
 mod pool;
-mod registry;
 mod shelf;
 mod simulator;
 
@@ -14,7 +13,6 @@ use kernjob_job::{DeviceValues, Problem};
 use kernjob_opencl::DeviceInfo;
 
 pub use discovery::Discovery;
-use discovery::DriverFailure;
 pub(crate) use pool::{BUILD_LIMIT, Lease, Seat};
 use pool::{Driver, Pool};
 pub(crate) use shelf::Loaded;
@@ -25,6 +23,8 @@ pub struct Device {
     pub id: usize,
     /// Its properties.
     pub info: DeviceInfo,
+    /// Whether it could be the best only because a driver has failed.
+    pub may_replace_a_gpu: bool,
     pub(crate) values: DeviceValues,
     driver: Arc<Driver>,
     pool: Pool,
@@ -69,6 +69,15 @@ impl Device {
         (&self.info.machine, &self.info.lock_key) == (&other.info.machine, &other.info.lock_key)
     }
 
+    fn is_real_gpu(&self) -> bool {
+        self.info.kind() == "gpu" && !self.info.quirks().is_software
+    }
+
+    /// Why its driver cannot work on this machine, where a failure could be blamed on a kernel.
+    pub(crate) fn cache_fault(&self) -> Option<Problem> {
+        self.remote().is_none().then(|| self.info.cache_fault())?.map(Problem::new)
+    }
+
     /// GPU before CPU, then free before in use, then more compute units.
     fn rank(&self) -> impl Ord {
         let info = &self.info;
@@ -76,7 +85,9 @@ impl Device {
         (
             info.defect().is_some(),
             info.is_simulator(),
+            info.quirks().is_software,
             kind.unwrap_or(usize::MAX),
+            info.quirks().preference,
             !info.holders.is_empty(),
             Reverse(info.device.number("max_compute_units")),
             self.id,
@@ -87,15 +98,13 @@ impl Device {
     fn is_selected_by(&self, selector: &str, simulator_is_wanted: bool) -> bool {
         let (info, selector) = (&self.info, selector.to_lowercase());
         let is_ordinary = info.is_simulator() == simulator_is_wanted;
-        // Everyone calls the Portable Computing Language by the name in its version.
-        let nickname = info.platform.text("version_text").split(' ').nth(2).unwrap_or_default();
         match selector.as_str() {
             "default" | "all" => is_ordinary,
             "gpu" | "cpu" | "accelerator" => {
                 is_ordinary && (info.kind() == selector || info.is_simulator())
             }
             "local" | "remote" => is_ordinary && self.remote().is_some() == (selector == "remote"),
-            _ => [&self.name(), info.platform_name(), nickname]
+            _ => [&self.name(), info.platform_name(), &info.model()]
                 .iter()
                 .any(|name| name.to_lowercase().contains(&selector)),
         }
@@ -105,7 +114,7 @@ impl Device {
 /// Every device, in a stable order.
 pub struct Devices {
     list: Vec<Device>,
-    failures: Vec<DriverFailure>,
+    failures: Vec<String>,
     /// Why no device may be used: something that was asked for by name is missing.
     obstacle: Option<Problem>,
     /// Whether the simulator was asked for.
@@ -134,26 +143,26 @@ impl Devices {
         if let Some(obstacle) = &self.obstacle {
             return Err(obstacle.clone());
         }
-        if self.list.is_empty() {
-            Err(Problem::new("no OpenCL driver offers a device").help(format!(
-                "install one. PoCL runs kernels on the CPU:\n{}",
-                kernjob_os::linux::INSTALL_POCL
-            )))
-        } else {
-            Ok(())
+        if !self.list.is_empty() {
+            return Ok(());
         }
+        let remedy = if self.failures.is_empty() { "" } else { "repair the one that failed, or " };
+        Err(Problem::new("no OpenCL driver offers a device").help(format!(
+            "{remedy}install one. PoCL runs kernels on the CPU:\n{}",
+            kernjob_os::linux::INSTALL_POCL
+        )))
     }
 
     /// The drivers that failed.
     pub fn warnings(&self) -> Vec<Problem> {
-        self.failures.iter().map(|failure| Problem::new(&failure.message)).collect()
+        self.failures.iter().map(Problem::new).collect()
     }
 
     /// For each run of a case that `selectors` ask for, the devices that may take it, best first.
     pub fn select(&self, selectors: &[String]) -> Result<Vec<Vec<&Device>>, Problem> {
         self.require_any()?;
         if selectors.is_empty() {
-            return self.by_default().map(|candidates| vec![candidates]);
+            return self.matching("default").map(|candidates| vec![candidates]);
         }
         let mut targets: Vec<Vec<&Device>> = Vec::new();
         for selector in selectors {
@@ -166,19 +175,6 @@ impl Devices {
             }
         }
         Ok(targets)
-    }
-
-    fn by_default(&self) -> Result<Vec<&Device>, Problem> {
-        let candidates = self.matching("default")?;
-        if self.failures.iter().any(|failure| failure.is_installed)
-            && candidates[0].info.kind() != "gpu"
-            && !self.is_simulated
-        {
-            let problem = Problem::new("a driver failed, and it may be the one for the GPU");
-            return Err(problem
-                .help("repair it, or choose another device yourself, as with `--device cpu`"));
-        }
-        Ok(candidates)
     }
 
     fn matching(&self, selector: &str) -> Result<Vec<&Device>, Problem> {

@@ -96,6 +96,7 @@ pub(crate) struct Lease<'a> {
     pub shelf: Shelf,
     /// False from the first command of a run until all that it made is freed.
     pub is_clean: bool,
+    pub(super) keeps_variables: bool,
     place: Place<'a>,
 }
 
@@ -147,6 +148,7 @@ impl Device {
     /// Waits for a worker. A local CPU gets more as they are wanted; others keep one context.
     pub(crate) fn lease(&self) -> Result<Lease<'_>, Problem> {
         let (pool, thread) = (&self.pool, std::thread::current().id());
+        let keeps_variables = self.info.quirks().keeps_variables;
         let most = if self.shares_host_memory() { usize::MAX } else { pool.builders.load(Relaxed) };
         let mut state = lock(&pool.state);
         while state.idle.is_empty()
@@ -164,7 +166,13 @@ impl Device {
         if !state.idle.is_empty() {
             let position = state.idle.iter().position(|(user, ..)| *user == thread).unwrap_or(0);
             let (_, worker, shelf) = state.idle.swap_remove(position);
-            return Ok(Lease { worker, shelf, is_clean: true, place: Place(pool) });
+            return Ok(Lease {
+                worker,
+                shelf,
+                is_clean: true,
+                keeps_variables,
+                place: Place(pool),
+            });
         }
         (state.count, state.waited) = (state.count + 1, Duration::ZERO);
         drop(state);
@@ -173,7 +181,7 @@ impl Device {
             .driver
             .open(self)
             .map_err(|error| Problem::new(format!("cannot open {}: {error}", self.name())))?;
-        Ok(Lease { worker, shelf: Shelf::default(), is_clean: true, place })
+        Ok(Lease { worker, shelf: Shelf::default(), is_clean: true, keeps_variables, place })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The programs that a worker keeps from case to case, and their way into the cache.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -19,6 +19,8 @@ const SHELF_SIZE: usize = 16;
 pub(crate) struct Shelf {
     pub programs: Vec<Loaded>,
     pub answers: HashMap<Key, Vec<u64>>,
+    /// The programs whose variables a run may have changed.
+    changed: HashSet<Id>,
 }
 
 /// A program in a worker.
@@ -30,6 +32,8 @@ pub(crate) struct Loaded {
     pub key: Option<Key>,
     /// Whether the cache still lacks it.
     pub is_new: bool,
+    /// For building it again from its binary.
+    pub options: String,
 }
 
 impl Lease<'_> {
@@ -40,6 +44,21 @@ impl Lease<'_> {
         self.worker.receive_bytes()
     }
 
+    /// Before a run, gives a program's variables their initial values.
+    pub(crate) fn reset_variables(&mut self, loaded: &Loaded) -> Result<(), WorkerError> {
+        if loaded.built.has_state && !self.shelf.changed.insert(loaded.id) {
+            self.worker.set_deadline(Instant::now() + BUILD_LIMIT);
+            self.worker.send(&Request::Renew(loaded.id, loaded.options.clone()))?;
+            self.worker.finish()?;
+        }
+        Ok(())
+    }
+
+    /// Whether only a new worker has the initial values of program-scope variables.
+    pub(crate) fn is_spent(&self) -> bool {
+        self.keeps_variables && !self.shelf.changed.is_empty()
+    }
+
     /// Whether [`Self::tidy`] has slow work to do: asking for a binary can compile it again.
     pub(crate) fn has_new_programs(&self) -> bool {
         self.shelf.programs.iter().any(|loaded| loaded.is_new)
@@ -48,7 +67,7 @@ impl Lease<'_> {
     /// After a case, caches its new programs, frees those that will not be used again, and gives
     /// the worker back.
     pub(crate) fn tidy(mut self, cache: &Cache) {
-        if self.tidy_shelf(cache).is_ok() {
+        if self.tidy_shelf(cache).is_ok() && !self.is_spent() {
             self.give_back();
         }
     }

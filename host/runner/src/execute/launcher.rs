@@ -57,6 +57,7 @@ impl<'a> Launcher<'a> {
             .iter()
             .map(|argument| argument.value(frame, queue.station))
             .collect::<Result<Vec<_>, _>>()?;
+        binding.check_images(&values, frame)?;
         let mut local_bytes = binding.found.kernel.local_mem_size;
         for (index, (value, argument)) in values.iter().zip(&binding.arguments).enumerate() {
             let value = match &**value {
@@ -136,7 +137,7 @@ impl Instance<'_> {
         }
         let range = self.range.insert(range.clone()).clone();
         // Without `local`, PoCL chooses a size for each `global`, and compiles for it.
-        let compiles_anew = range.local.is_none() && queue.device().compiles_at_launch();
+        let compiles_anew = range.local.is_none() && queue.device().quirks().compiles_at_launch;
         let global = if compiles_anew { range.global.clone() } else { Vec::new() };
         if !self.group_sizes.insert((range.local.clone(), global)) {
             self.launched_at = queue.waits.get();
@@ -149,7 +150,7 @@ impl Instance<'_> {
                 worker.ask(&Request::Start {
                     kernel,
                     range,
-                    until_running: queue.device().compiles_at_launch(),
+                    until_running: queue.device().quirks().compiles_at_launch,
                 })
             })
         })?;

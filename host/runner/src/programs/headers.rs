@@ -2,6 +2,7 @@
 //!
 //! It errs on the side of too many: a directive in a comment or a dead branch counts too.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -31,17 +32,72 @@ pub(crate) struct Headers {
     pub absent: Vec<PathBuf>,
     /// False if a macro names a header, or one cannot be read. `found` is then a best guess.
     pub is_complete: bool,
+    /// The name of a header that several folders have, where the wrong one would be included.
+    pub ambiguous: Option<String>,
 }
 
 impl Headers {
-    /// A pipe or a device where a header belongs, on which the compiler would wait for ever.
-    pub(super) fn irregular(&self) -> Option<&PathBuf> {
-        self.absent.iter().find(|path| path.metadata().is_ok_and(|metadata| !metadata.is_dir()))
+    /// Why the compiler must not be asked to include them.
+    pub(super) fn mistake(&self) -> Option<String> {
+        if let Some(name) = &self.ambiguous {
+            return Some(format!(
+                "the sources' folders have different files called `{name}`: include it by its name and not through a macro, or rename one"
+            ));
+        }
+        // The compiler would wait for ever on a pipe or a device.
+        let is_irregular =
+            |path: &&PathBuf| path.metadata().is_ok_and(|metadata| !metadata.is_dir());
+        let path = self.absent.iter().find(is_irregular)?;
+        Some(format!("cannot include {}: it is not a regular file", path.display()))
     }
 }
 
+/// Joined sources are one file to the compiler, which searches `folders` for every header. Gives
+/// `code`, which follows `before`, with each header pointed at the file that the order `wanted` finds.
+/// The error is a name for which that cannot be done.
+pub(super) fn pointed<'a>(
+    code: &'a str,
+    before: &str,
+    wanted: &[&PathBuf],
+    folders: &[PathBuf],
+) -> Result<Cow<'a, str>, String> {
+    if wanted.iter().zip(folders).all(|(wanted, folder)| *wanted == folder) {
+        return Ok(code.into());
+    }
+    let shadowed = |name: &str| {
+        let file = |folder: &PathBuf| folder.join(name).canonicalize().ok();
+        let right = wanted.iter().find(|folder| file(folder).is_some())?;
+        (file(right) != folders.iter().find_map(file)).then_some(*right)
+    };
+    let (mut text, mut copied) = (String::new(), 0);
+    for name in DIRECTIVE.captures_iter(code).filter_map(|found| found.get(1).or(found.get(2))) {
+        let Some(folder) = shadowed(name.as_str()) else { continue };
+        let way = way_between(&folders[0], folder).ok_or(name.as_str())?;
+        text.extend([&code[copied..name.start()], &way]);
+        copied = name.start();
+    }
+    if named_in(code).is_none()
+        && let Some(name) = [before, code]
+            .iter()
+            .flat_map(|text| FILE_NAME.find_iter(text))
+            .find(|name| shadowed(name.as_str()).is_some())
+    {
+        return Err(name.as_str().to_owned());
+    }
+    Ok((text + &code[copied..]).into())
+}
+
+/// A relative path that a directive can hold, with a slash at its end.
+fn way_between(from: &Path, to: &Path) -> Option<String> {
+    let (from, to) = (from.canonicalize().ok()?, to.canonicalize().ok()?);
+    let (up, common) = from.ancestors().enumerate().find(|(_, common)| to.starts_with(common))?;
+    let down = to.strip_prefix(common).ok()?.to_str()?;
+    (!down.contains(['"', '>', '\\', '\n'])).then(|| format!("{}./{down}/", "../".repeat(up)))
+}
+
 pub(super) fn scan(source: &str, folders: &[PathBuf]) -> Headers {
-    let mut headers = Headers { found: Vec::new(), absent: Vec::new(), is_complete: true };
+    let mut headers =
+        Headers { found: Vec::new(), absent: Vec::new(), is_complete: true, ambiguous: None };
     let mut pending: Vec<(Option<PathBuf>, String)> = vec![(None, source.to_owned())];
     let mut seen = HashSet::new();
     while let Some((beside, text)) = pending.pop() {

@@ -45,7 +45,9 @@ pub(super) fn parse(
         .filter_map(placed)
         .take(MAX_MESSAGES)
         .collect();
-    let lines = log.lines().filter(|line| messages.is_empty() && !line.trim().is_empty());
+    // Intel's remarks on what it vectorised can outnumber the lines that are kept.
+    let is_telling = |line: &&str| !line.trim().is_empty() && !line.contains("remark: ");
+    let lines = log.lines().filter(|line| messages.is_empty() && is_telling(line));
     let rest = lines.take(5 * MAX_MESSAGES).map(str::to_owned).collect();
     (messages, rest)
 }

@@ -40,11 +40,8 @@ impl Programs<'_> {
         let program = &self.all[index];
         limits::program(&program.code, &self.device.info)?;
         let order = Order::new(self.all, index, self.device);
-        if let Some(header) = &order.irregular {
-            return Err(program
-                .span
-                .error(format!("cannot include {}: it is not a regular file", header.display()))
-                .into());
+        if let Some(mistake) = &order.mistake {
+            return Err(program.span.error(mistake).into());
         }
         let shelved = (lease.shelf.programs.iter())
             .position(|loaded| loaded.key.is_some() && loaded.key == order.key);
@@ -64,20 +61,28 @@ impl Programs<'_> {
         index: usize,
         lease: &mut Lease<'_>,
     ) -> Result<Result<Loaded, Failure>, WorkerError> {
-        let key = order.key;
+        let (key, options) = (order.key, order.options.clone());
+        let loaded = |id, built, key, is_new| Loaded {
+            id,
+            built: Arc::new(built),
+            key,
+            is_new,
+            options: options.clone(),
+        };
         if let Some((built, binary)) = key.and_then(|key| self.cache.load::<(Built, ByteBuf)>(key))
         {
             // A binary may not carry the signatures or the log, so those come from the entry.
             if let Ok((id, _)) = compile(Code::Binary(binary, order.options.clone()), lease)? {
-                return Ok(Ok(Loaded { id, built: Arc::new(built), key, is_new: false }));
+                return Ok(Ok(loaded(id, built, key, false)));
             }
         }
         let is_source = matches!(order.code, Code::Source(_) | Code::Spirv(..));
         let mut outcome = compile(order.code, lease)?;
         if let Ok((_, built)) = &mut outcome {
-            // PoCL 3 takes program-scope variables, and says that there are none.
-            built.has_state |=
-                self.device.info.compiles_at_launch() && order.options.contains("-cl-std=CL2");
+            let quirks = self.device.info.quirks();
+            built.has_state |= quirks.hides_variables && order.standard.starts_with("CL2");
+            // Before 2.0 the language has no such variables.
+            built.has_state &= !(quirks.counts_constants && order.standard.starts_with("CL1"));
         }
         // A header that changed during the build leaves it unknown what was compiled.
         let key = key.filter(|&key| Order::new(self.all, index, self.device).key == Some(key));
@@ -86,7 +91,7 @@ impl Programs<'_> {
             && self.cache.is_enabled()
             && !self.device.info.is_simulator();
         Ok(outcome
-            .map(|(id, built)| Loaded { id, built: Arc::new(built), key, is_new })
+            .map(|(id, built)| loaded(id, built, key, is_new))
             .map_err(|log| self.failure(index, &log)))
     }
 

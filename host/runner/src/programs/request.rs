@@ -1,7 +1,7 @@
 //! What the compiler is given for a program, and the key of all that the result depends on.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use kernjob_cache::Key;
 use kernjob_job::{Program, SourceFile};
@@ -16,8 +16,10 @@ pub(super) struct Order {
     pub options: String,
     /// Absent where a header could change unseen.
     pub key: Option<Key>,
-    /// A header that is no regular file.
-    pub irregular: Option<PathBuf>,
+    /// Why its headers cannot be included.
+    pub mistake: Option<String>,
+    /// Its newest `-cl-std`, such as `CL2.0`; empty for compiled code that names none.
+    pub standard: String,
 }
 
 impl Order {
@@ -40,7 +42,13 @@ impl Order {
                 Code::Source(units)
             }
         };
-        let irregular = headers.iter().find_map(Headers::irregular).cloned();
+        let mistake = headers.iter().find_map(Headers::mistake);
+        let steering = info.variables.iter().map(|(_, value)| value);
+        let all_options =
+            members(programs, index).flat_map(|member| &member.options).chain(steering);
+        let named = all_options.filter_map(|option| option.split("-cl-std=").nth(1));
+        let default = if let Code::Source(_) = code { "CL1.2" } else { "" };
+        let standard = named.max().unwrap_or(default).to_owned();
         let is_known = headers.iter().all(|headers: &Headers| headers.is_complete)
             && !info.variables.iter().any(|(_, value)| value.split_whitespace().any(names_headers));
         let key = is_known.then(|| {
@@ -74,7 +82,7 @@ impl Order {
                 unit.headers = device.remote().map(|_| found.collect());
             }
         }
-        Self { code, options, key, irregular }
+        Self { code, options, key, mistake, standard }
     }
 }
 
@@ -138,17 +146,22 @@ fn unit(program: &Program, labels: &mut impl Iterator<Item = usize>) -> (Unit, H
     // As lines of source, macros need none of the quoting that drivers disagree on.
     let mut text: String =
         program.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    for (file, number) in files(program).iter().zip(labels) {
-        write!(text, "#line 1 \"{}\"\n{}\n\n", label(number, file), file.code)
+    let absolute = |folder| std::path::absolute(Path::new(".").join(folder)).ok();
+    let mut include: Vec<_> = program.include.iter().filter_map(absolute).collect();
+    // The sources' own folders come first, one for each.
+    let (own, named) = include.split_at(files(program).len().min(include.len()));
+    let mut ambiguous = None;
+    for ((file, beside), number) in files(program).iter().zip(own).zip(labels) {
+        let wanted: Vec<_> = [beside].into_iter().chain(named).chain(own).collect();
+        let code = headers::pointed(&file.code, &text, &wanted, &include).unwrap_or_else(|name| {
+            ambiguous = Some(name);
+            file.code.as_str().into()
+        });
+        write!(text, "#line 1 \"{}\"\n{code}\n\n", label(number, file))
             .expect("a string takes any text");
     }
-    let mut include: Vec<_> = program
-        .include
-        .iter()
-        .filter_map(|folder| std::path::absolute(Path::new(".").join(folder)).ok())
-        .collect();
     include.dedup();
-    let mut headers = headers::scan(&text, &include);
+    let mut headers = Headers { ambiguous, ..headers::scan(&text, &include) };
     headers.is_complete &= !program.options.iter().any(|option| names_headers(option));
     // Without them, one kernel in two folders is one program.
     if headers.is_complete && headers.found.is_empty() {

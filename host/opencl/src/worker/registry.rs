@@ -4,8 +4,6 @@ use std::env::{split_paths, var_os};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use kernjob_opencl::WorkerCommand;
-
 pub(super) struct Registered {
     pub name: String,
     /// Its `.icd` file, or its library.
@@ -15,8 +13,16 @@ pub(super) struct Registered {
 
 impl Registered {
     /// Hides the other drivers. ocl-icd reads the first variable and Khronos's loader the second.
-    pub(super) fn alone(&self, command: WorkerCommand) -> WorkerCommand {
-        command.with("OCL_ICD_VENDORS", &self.file).with("OCL_ICD_FILENAMES", &self.library)
+    ///
+    /// # Safety
+    ///
+    /// The process must have only one thread.
+    pub(super) unsafe fn hide_others(&self) {
+        // SAFETY: no other thread can read the variables meanwhile.
+        unsafe {
+            std::env::set_var("OCL_ICD_VENDORS", &self.file);
+            std::env::set_var("OCL_ICD_FILENAMES", &self.library);
+        }
     }
 }
 
