@@ -13,7 +13,7 @@ fn recorded(keys: &str) -> Project {
 
 #[test]
 fn a_replay_uses_the_recorded_values_and_replaces_nothing() {
-    let project = project("matrix.m = [1, 2]");
+    let project = project("matrix.m = [1, 2]\nprograms.main.defines.M = '{m}'");
     project.kernjob(&format!("{RUN} --set n=16")).exits(0);
     let before = contents(&project.path("out"));
     project
