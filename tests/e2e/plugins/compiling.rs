@@ -34,8 +34,9 @@ fn a_huge_function_fails_its_case_at_either_limit() {
 
 #[test]
 fn a_compiler_that_runs_out_of_addresses_fails_only_its_case() {
-    let project = project("timeout = '10min'", with_loops(900_000));
-    let outcome = project.shell("ulimit -v 900000 && kernjob check -j 1 --json -");
+    let project = project("timeout = '10min'", with_loops(200_000));
+    let outcome =
+        project.shell("ulimit -v 500000 && RAYON_NUM_THREADS=2 kernjob check -j 1 --json -");
     outcome.fails("plugin").says("compiling the plugin stopped");
 }
 
