@@ -6,10 +6,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use clap::{ArgMatches, Command, Parser};
 use kernjob_runner::{Options, Rerun};
-
-use crate::args::{Cli, Command};
 
 /// These concern only the process that submits tasks and merges their reports.
 const OF_SUBMITTER: &[&str] =
@@ -29,21 +27,23 @@ const NEUTRAL: &[&str] = &[
     "verbose",
 ];
 
-/// The command and its arguments. Under `cargo test` there are none.
-static GIVEN: OnceLock<(String, ArgMatches)> = OnceLock::new();
+/// The command, its arguments and their parser. Under `cargo test` there are none.
+static GIVEN: OnceLock<(String, ArgMatches, Command)> = OnceLock::new();
 
 /// The command of this process. A mistake in it ends the process.
-pub fn parse() -> Command {
-    let mut matches = Cli::command().get_matches();
+pub fn parse<Cli: Parser>() -> Cli {
+    let mut parser = Cli::command();
+    let mut matches = parser.get_matches_mut();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    GIVEN.get_or_init(|| matches.remove_subcommand().expect("the parser requires a command"));
-    cli.command
+    let (verb, given) = matches.remove_subcommand().expect("the parser requires a command");
+    GIVEN.get_or_init(|| (verb, given, parser));
+    cli
 }
 
 /// The flags of this command as words, apart from those that are `left_out`.
 fn flags(left_out: &[&[&str]]) -> Vec<OsString> {
-    let Some((verb, given)) = GIVEN.get() else { return Vec::new() };
-    let (cli, left_out, mut words) = (Cli::command(), left_out.concat(), Vec::new());
+    let Some((verb, given, cli)) = GIVEN.get() else { return Vec::new() };
+    let (left_out, mut words) = (left_out.concat(), Vec::new());
     for argument in cli.find_subcommand(verb).iter().flat_map(|command| command.get_arguments()) {
         let id = argument.get_id().as_str();
         let Some(name) = argument.get_long().filter(|name| !left_out.contains(name)) else {
@@ -88,7 +88,7 @@ pub fn for_tasks(paths: &[impl AsRef<OsStr>], wants_trace: bool) -> Vec<OsString
 
 /// The command that runs one case again.
 pub fn rerun(options: &Options, Rerun { job, case, device }: Rerun<'_>) -> String {
-    let verb = GIVEN.get().map_or("test", |(verb, _)| verb);
+    let verb = GIVEN.get().map_or("test", |(verb, ..)| verb);
     let is_like_flag = job.as_os_str().as_encoded_bytes().starts_with(b"-");
     let job = Path::new(if is_like_flag { "." } else { "" }).join(job);
     let mut words = vec!["kernjob".into(), verb.into(), job.into()];

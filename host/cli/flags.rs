@@ -8,9 +8,11 @@ use bytesize::ByteSize;
 use clap::Args;
 use kernjob_cache::Cache;
 use kernjob_job::{Problem, Setting};
+use kernjob_report::{Purpose, Run};
 use kernjob_runner::{Discovery, Goal, Options, Shard};
 
 use crate::reports::ReportFlags;
+use crate::slurm_flags::SlurmFlags;
 
 /// The flags of every command that takes jobs.
 #[derive(Args, Clone, Default)]
@@ -74,6 +76,21 @@ impl Flags {
             ..defaults
         }
     }
+}
+
+/// What the reports need to know of `options`.
+pub fn run_of(options: &Options) -> Run {
+    let purpose = match options.goal {
+        Goal::List => Purpose::List,
+        Goal::Check => Purpose::Check,
+        Goal::Describe => Purpose::Init,
+        Goal::Explain => Purpose::Explain,
+        Goal::Build(_) => Purpose::Build,
+        Goal::Test | Goal::Bench(_) => Purpose::Test,
+        Goal::Run(_) => Purpose::Run,
+        Goal::Tune(_) => Purpose::Tune,
+    };
+    Run { purpose, deny_skips: options.deny_skips, several_devices: options.has_several_devices() }
 }
 
 #[derive(Args, Clone, Default)]
@@ -154,7 +171,7 @@ pub struct TestFlags {
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
     #[command(flatten)]
-    pub slurm: crate::test::SlurmFlags,
+    pub slurm: SlurmFlags,
 }
 
 impl TestFlags {

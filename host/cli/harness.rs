@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use kernjob_job::Problem;
-use kernjob_report::{plain_failure, plain_problem};
+use kernjob_report::{Case, plain_failures, plain_problem};
 use kernjob_runner::{Emit, Event, Goal, Runner, Status, Suite};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
@@ -27,7 +27,7 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
     if std::env::var_os(kernjob_opencl::WORKER_VARIABLE).is_some() {
         kernjob_opencl::serve();
     }
-    crate::set_up();
+    crate::process::set_up();
     let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
     let device = std::env::var("KERNJOB_DEVICE")
         .into_iter()
@@ -81,17 +81,11 @@ fn outcome(work: impl FnOnce(Emit<'_>)) -> Result<Completion, Failed> {
             Event::Invalid(problem) | Event::Unavailable(problem) => {
                 errors += &plain_problem(&problem)
             }
-            Event::Finished(case) if case.status == Status::Failed => {
-                errors.extend(
-                    case.failures
-                        .iter()
-                        .map(plain_failure)
-                        .chain([case.output])
-                        .chain(case.rerun.map(|command| format!("rerun: {command}\n"))),
-                );
-            }
-            Event::Finished(case) if case.status == Status::Skipped => skipped = case.reason,
-            Event::Finished(_) => has_run = true,
+            Event::Finished(case) => match Case::from(&*case) {
+                case if case.status == Status::Failed => errors += &plain_failures(&case),
+                case if case.status == Status::Skipped => skipped = case.reason,
+                _ => has_run = true,
+            },
             _ => {}
         }
     }

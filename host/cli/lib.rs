@@ -18,10 +18,12 @@ mod merge;
 mod out_folder;
 mod pack;
 mod plugin;
+mod process;
 mod replay;
 mod reports;
 mod run;
 mod session;
+mod slurm_flags;
 mod snapshots;
 mod test;
 mod timing;
@@ -30,40 +32,27 @@ use std::process::ExitCode;
 
 use kernjob_job::Problem;
 use kernjob_report::{Exit, print_error};
-use kernjob_runner::{Goal, STACK_BYTES};
-use tracing_subscriber::EnvFilter;
+use kernjob_runner::Goal;
 
-use args::Command;
+use args::{Cli, Command};
 pub use harness::test_jobs;
 
 /// The command line: arguments in, exit code out.
 pub fn main() -> ExitCode {
     kernjob_sandbox::host_compiler();
-    let command = command_line::parse();
+    let Cli { command } = command_line::parse();
     if let Command::Worker { .. } = command {
         kernjob_opencl::serve();
     }
     // Past `ulimit -f` a write then fails as on a full disk, rather than killing the process.
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    set_up();
+    process::set_up();
     let exit = execute(command).unwrap_or_else(|problem| {
         print_error(&problem);
         Exit::Invalid
     });
     ExitCode::from(exit as u8)
-}
-
-/// The log, and the threads that formulas and plugins run on.
-fn set_up() {
-    let filter = EnvFilter::builder()
-        .with_env_var("KERNJOB_LOG")
-        .with_default_directive(tracing_subscriber::filter::LevelFilter::WARN.into());
-    let _ = tracing_subscriber::fmt()
-        .with_env_filter(filter.from_env_lossy())
-        .with_writer(anstream::stderr)
-        .try_init();
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
 }
 
 /// An error is a mistake on the command line.

@@ -27,5 +27,6 @@ pub fn run(Arguments { inputs, flags }: &Arguments) -> Result<Exit, Problem> {
             return Err(Problem::new(message).help("write the merged report to another file"));
         }
     }
-    Reports::replay(Report::merge(inputs)?, &flags.quietened())
+    let report = Report::merge(inputs)?;
+    Ok(Reports::new(report.run(), &flags.quietened())?.replay(report))
 }

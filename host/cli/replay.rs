@@ -9,7 +9,7 @@ use kernjob_record::{Pack, Receipt};
 use kernjob_report::{Exit, print_warning};
 use kernjob_runner::{Goal, Replay, Runner};
 
-use crate::flags::Flags;
+use crate::flags::{Flags, run_of};
 use crate::{find, run, session};
 
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ pub fn run(Arguments { receipt: given, job, flags }: &Arguments) -> Result<Exit,
     // A command for one case would name its job, where `replay` takes a receipt.
     options.rerun = None;
     let runner = Runner::new(options, Some(flags.devices.discover(false)?));
-    session::reporting(runner.options(), &flags.reports, |emit| {
+    session::reporting(run_of(runner.options()), &flags.reports, |emit| {
         let suite = Replay { receipt, job, packs }.suite(runner.options(), emit);
         runner.run(&suite, emit);
     })

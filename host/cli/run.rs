@@ -6,7 +6,7 @@ use kernjob_job::Problem;
 use kernjob_report::Exit;
 use kernjob_runner::{Goal, Runner, Suite};
 
-use crate::flags::Flags;
+use crate::flags::{Flags, run_of};
 use crate::out_folder::OutFolder;
 use crate::{find, session};
 
@@ -15,7 +15,7 @@ pub fn jobs(goal: Goal, paths: &[PathBuf], flags: &Flags) -> Result<Exit, Proble
     let discovery = (goal != Goal::Check).then(|| flags.devices.discover(false)).transpose()?;
     let runner = Runner::new(flags.options(goal), discovery);
     let options = runner.options();
-    session::reporting(options, &flags.reports, |emit| {
+    session::reporting(run_of(options), &flags.reports, |emit| {
         runner.run(&Suite::load(&session::jobs(paths, emit), options, emit), emit)
     })
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use kernjob_job::Problem;
-use kernjob_report::Exit;
-use kernjob_runner::{Emit, Event, Options};
+use kernjob_report::{Exit, Run};
+use kernjob_runner::{Emit, Event};
 
 use crate::find;
 use crate::reports::{ReportFlags, Reports};
@@ -21,12 +21,17 @@ fn current() -> MutexGuard<'static, Option<Reports>> {
 
 /// Calls `work` with somewhere to send events, and reports them as `flags` ask.
 pub fn reporting(
-    options: &Options,
+    run: Run,
     flags: &ReportFlags,
     work: impl FnOnce(Emit<'_>),
 ) -> Result<Exit, Problem> {
+    Ok(reporting_to(Reports::new(run, flags)?, work))
+}
+
+/// The same, for `reports` that the caller has set up.
+pub fn reporting_to(reports: Reports, work: impl FnOnce(Emit<'_>)) -> Exit {
     static HANDLER: Once = Once::new();
-    *current() = Some(Reports::new(options, flags)?);
+    *current() = Some(reports);
     HANDLER.call_once(|| {
         // Workers end when this process does. Holding the lock keeps later events from following.
         let _ = ctrlc::set_handler(|| {
@@ -43,7 +48,7 @@ pub fn reporting(
         });
     });
     work(&|event| current().iter_mut().for_each(|reports| reports.record(&event)));
-    Ok(current().take().map_or(Exit::NothingRan, |mut reports| reports.finish(false)))
+    current().take().map_or(Exit::NothingRan, |mut reports| reports.finish(false))
 }
 
 /// The jobs at or below `paths`. That there are none, or that a path is wrong, is reported.

@@ -10,7 +10,7 @@ use kernjob_job::Problem;
 use kernjob_report::{Exit, t4_results};
 use kernjob_runner::{Against, Bench, Budget, Event, Goal, Runner, Strategy, Suite, Tune};
 
-use crate::flags::{Flags, time};
+use crate::flags::{Flags, run_of, time};
 use crate::reports::Destination;
 use crate::{find, session};
 
@@ -120,7 +120,7 @@ pub fn tune(
     }
     let goal = Goal::Tune(Tune { strategy, budget, samples, seed });
     let runner = Runner::new(flags.options(goal), Some(flags.devices.discover(false)?));
-    session::reporting(runner.options(), &flags.reports, |emit| {
+    session::reporting(run_of(runner.options()), &flags.reports, |emit| {
         let suite = Suite::load(&jobs, runner.options(), emit);
         if t4.is_some() && (suite.ids().count() > 1 || runner.options().has_several_devices()) {
             return emit(Event::Invalid(

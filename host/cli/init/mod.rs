@@ -11,7 +11,7 @@ use kernjob_job::{EXTENSION, Job, Problem, read_text};
 use kernjob_report::Exit;
 use kernjob_runner::{Event, Goal, Runner, Suite};
 
-use crate::flags::{DeviceFlags, Flags};
+use crate::flags::{DeviceFlags, Flags, run_of};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,7 +35,7 @@ pub fn run(Arguments { source, define, devices }: &Arguments) -> Result<Exit, Pr
     let flags = Flags { devices: devices.clone(), ..Flags::default() };
     let runner = Runner::new(flags.options(Goal::Describe), Some(devices.discover(false)?));
     let signatures = OnceLock::new();
-    let exit = crate::session::reporting(runner.options(), &flags.reports, |emit| {
+    let exit = crate::session::reporting(run_of(runner.options()), &flags.reports, |emit| {
         runner.run(
             &Suite::of(vec![Job::parse(&path, program.clone(), &[])], runner.options(), emit),
             &|event| match event {

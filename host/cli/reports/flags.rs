@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use kernjob_job::Problem;
 use kernjob_report::Format;
 
-use super::Destination;
+use super::destination::Destination;
 
 /// Which reports to write, and how much to show.
 #[derive(clap::Args, Default, Clone)]

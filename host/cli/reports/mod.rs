@@ -6,11 +6,16 @@ mod flags;
 use std::io::{self, Write};
 
 use kernjob_job::Problem;
-use kernjob_report::{Actions, Exit, Format, Recorder, Report, Summary, Terminal, TerminalOptions};
-use kernjob_runner::{Event, Goal, Options, Status};
+use kernjob_report::{
+    Actions, Case, Exit, Finding, Format, Purpose, Recorder, Report, Run, Summary, Terminal,
+    TerminalOptions,
+};
+use kernjob_runner::{Event, Status};
 
 pub use destination::Destination;
 pub use flags::ReportFlags;
+
+type Observer = Box<dyn FnMut(&Case) + Send>;
 
 pub struct Reports {
     summary: Summary,
@@ -21,58 +26,64 @@ pub struct Reports {
     is_stdout_data: bool,
     /// None if no report needs one.
     recorder: Option<Recorder>,
+    /// Is told of each finished case.
+    pub observer: Option<Observer>,
 }
 
 impl Reports {
-    pub fn new(options: &Options, flags: &ReportFlags) -> Result<Self, Problem> {
+    pub fn new(run: Run, flags: &ReportFlags) -> Result<Self, Problem> {
         let files = flags.destinations()?;
         let avoid_stdout = files.iter().any(|(_, destination)| destination.is_stdout());
+        let actions = Actions::detect();
         let terminal = Terminal::new(TerminalOptions {
-            goal: options.goal.clone(),
+            run,
             verbose: flags.is_verbose(),
             quiet: flags.quiet,
             avoid_stdout,
-            several_devices: options.has_several_devices(),
+            in_github_actions: actions.is_some(),
         });
         let mut summary = Summary::default();
-        summary.deny_skips = options.deny_skips;
-        let actions = Actions::detect();
+        summary.deny_skips = run.deny_skips;
         let wants_pictures =
             files.iter().any(|(format, _)| matches!(format, Format::Html | Format::Json));
-        let recorder = (actions.is_some() || !files.is_empty())
-            .then(|| Recorder::new(options, wants_pictures));
-        let is_stdout_data = avoid_stdout || options.goal == Goal::List;
-        Ok(Self { summary, terminal, files, actions, is_stdout_data, recorder })
+        let recorder =
+            (actions.is_some() || !files.is_empty()).then(|| Recorder::new(run, wants_pictures));
+        let is_stdout_data = avoid_stdout || run.purpose == Purpose::List;
+        Ok(Self { summary, terminal, files, actions, is_stdout_data, recorder, observer: None })
     }
 
     /// Shows a run that is over, and writes its reports.
-    pub fn replay(report: Report, flags: &ReportFlags) -> Result<Exit, Problem> {
-        let mut reports = Self::new(&report.options(), flags)?;
-        report.events().for_each(|event| _ = reports.show(&event));
-        reports.summary.abandoned = report.not_run();
-        reports.terminal.took(report.time());
-        reports.recorder = Some(report.into());
-        Ok(reports.finish(false))
+    pub fn replay(mut self, mut report: Report) -> Exit {
+        let findings = Finding::drain(&mut report);
+        self.summary.abandoned = report.not_run;
+        self.terminal.took(report.time());
+        self.recorder = Some(report.into());
+        findings.into_iter().for_each(|finding| self.add(finding));
+        self.finish(false)
     }
 
     pub fn record(&mut self, event: &Event) {
-        // Annotations alone need no record of the cases that pass.
-        let is_needed = !self.files.is_empty()
-            || !matches!(event, Event::Finished(case) if case.status == Status::Passed);
-        if self.show(event) && is_needed {
-            self.recorder.iter_mut().for_each(|recorder| recorder.record(event));
-        }
+        self.summary.record(event);
+        self.terminal.record(event);
+        self.recorder.iter_mut().for_each(|recorder| recorder.record(event));
+        Finding::of(event).into_iter().for_each(|finding| self.add(finding));
     }
 
-    /// False for a problem that has been shown already.
-    fn show(&mut self, event: &Event) -> bool {
-        let is_new = self.summary.record(event);
-        match &self.actions {
-            _ if !is_new => {}
-            Some(actions) => self.terminal.record(&actions.defused(event)),
-            None => self.terminal.record(event),
+    pub fn add(&mut self, finding: Finding) {
+        if !self.summary.add(&finding) {
+            return;
         }
-        is_new
+        self.terminal.add(&finding);
+        if let Finding::Case(case) = &finding {
+            self.observer.iter_mut().for_each(|observer| observer(case));
+            // Annotations alone need no record of the cases that pass.
+            if case.status == Status::Passed && self.files.is_empty() {
+                return;
+            }
+        }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.add(finding);
+        }
     }
 
     pub fn finish(&mut self, interrupted: bool) -> Exit {

@@ -1,18 +1,21 @@
 //! `review`, `accept`, `reject` and `prune`.
 
+mod decision;
 mod orphans;
+mod output;
 mod places;
 mod review;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use kernjob_job::Problem;
 use kernjob_report::{Exit, print_error, print_warning};
-use kernjob_snapshot::{Pending, SnapshotError};
+use kernjob_snapshot::Pending;
 
+use decision::{Decision, settle};
 pub use orphans::orphan_warnings;
+use output::say;
 use places::Places;
 
 #[derive(Subcommand)]
@@ -40,14 +43,6 @@ pub struct Selection {
     /// Take only the cases whose id, such as `saxpy.job.toml[n=64]`, contains TEXT; repeatable
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Decision {
-    Accept,
-    Reject,
-    Skip,
-    Quit,
 }
 
 pub fn run(command: Command) -> Result<Exit, Problem> {
@@ -93,43 +88,4 @@ fn keep_matching(pending: &mut Vec<Pending>, filters: &[String]) -> Result<(), E
         outcome = Err(if pending.is_empty() { Exit::NothingRan } else { Exit::Invalid });
     }
     outcome
-}
-
-/// Carries out a decision on each snapshot. One that is damaged does not hold up the others.
-fn settle(
-    all: &[Pending],
-    decide: impl Fn(usize, &Pending) -> Result<Decision, SnapshotError>,
-) -> Exit {
-    let (mut accepted, mut rejected, mut exit) = (0, 0, Exit::Success);
-    for (position, pending) in all.iter().enumerate() {
-        let done = match decide(position, pending) {
-            Ok(Decision::Accept) => pending.accept().map(|()| ("accepted", &mut accepted)),
-            Ok(Decision::Reject) => pending.reject().map(|()| ("rejected", &mut rejected)),
-            Ok(Decision::Skip) => continue,
-            Ok(Decision::Quit) => break,
-            Err(error) => Err(error),
-        };
-        match done {
-            Ok((verb, count)) => {
-                *count += 1;
-                say(&format!("{verb} {}", pending.title()));
-            }
-            Err(error) => {
-                print_error(&problem(error));
-                exit = Exit::Invalid;
-            }
-        }
-    }
-    let left = all.len() - accepted - rejected;
-    say(&format!("{accepted} accepted, {rejected} rejected, {left} still pending"));
-    exit
-}
-
-fn problem(error: SnapshotError) -> Problem {
-    Problem::new(error.0)
-}
-
-/// Prints a line, in which names from files cannot steer the terminal. A closed pipe is no error.
-fn say(line: &str) {
-    let _ = writeln!(std::io::stdout(), "{}", line.replace(char::is_control, "\u{fffd}"));
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use kernjob_job::Problem;
 use kernjob_report::Exit;
 
+use super::output::{problem, say};
 use super::places::{Place, Places};
-use super::{problem, say};
 
 /// How many files a warning names.
 const LISTED: usize = 10;

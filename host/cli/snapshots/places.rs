@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use kernjob_job::Problem;
 use kernjob_snapshot::{FOLDER, Pending, folder_of};
 
-use super::problem;
+use super::output::problem;
 
 /// Folders of snapshots by their real paths, so that each is there once.
 #[derive(Default)]

@@ -6,7 +6,8 @@ use kernjob_job::Problem;
 use kernjob_report::{Exit, print_error};
 use kernjob_snapshot::{Pending, SnapshotError};
 
-use super::{Decision, problem, say, settle};
+use super::decision::{Decision, settle};
+use super::output::{problem, say};
 
 pub fn run(all: &[Pending]) -> Result<Exit, Problem> {
     let show = |position: usize, pending: &Pending| -> Result<(), SnapshotError> {

@@ -1,13 +1,17 @@
 //! Remembers which cases failed, for `--failed`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use kernjob_job::Problem;
 use kernjob_os::write_file;
-use kernjob_runner::scratch;
-use kernjob_runner::{CaseId, Event, Status};
+use kernjob_report::Case;
+use kernjob_runner::{Emit, Event, Runner, Status, Suite, scratch};
 
 use crate::command_line;
+use crate::flags::TestFlags;
+use crate::reports::Reports;
 
 const FILE: &str = "failed.json";
 
@@ -18,15 +22,24 @@ type Failures = BTreeMap<String, BTreeSet<Conditions>>;
 pub struct LastFailed {
     /// As the last run left them.
     before: Failures,
-    passed: Failures,
-    failed: Failures,
+    verdicts: Arc<Mutex<Verdicts>>,
     flags: String,
 }
 
+/// Those of this run.
+#[derive(Default)]
+struct Verdicts {
+    passed: Failures,
+    failed: Failures,
+}
+
 /// The same whichever path led to the job.
-fn key(id: &CaseId) -> String {
-    CaseId { job: id.job.canonicalize().unwrap_or_else(|_| id.job.clone()), ..id.clone() }
-        .to_string()
+fn key(job: &str, name: &str) -> String {
+    format!("{}[{name}]", Path::new(job).canonicalize().unwrap_or_else(|_| job.into()).display())
+}
+
+fn lock(verdicts: &Mutex<Verdicts>) -> MutexGuard<'_, Verdicts> {
+    verdicts.lock().expect("noting a verdict does not panic")
 }
 
 impl LastFailed {
@@ -35,34 +48,55 @@ impl LastFailed {
             .ok()
             .and_then(|list| serde_json::from_slice(&list).ok())
             .unwrap_or_default();
-        let flags = command_line::conditions();
-        Self { before, passed: Failures::new(), failed: Failures::new(), flags }
+        Self { before, verdicts: Arc::default(), flags: command_line::conditions() }
     }
 
-    pub fn contains(&self, id: &CaseId) -> bool {
-        self.before.contains_key(&key(id))
+    /// The cases of `jobs` that the flags ask for.
+    pub fn select(
+        &self,
+        jobs: &[PathBuf],
+        test: &TestFlags,
+        runner: &Runner,
+        emit: Emit<'_>,
+    ) -> Suite {
+        let mut suite = Suite::load(jobs, runner.options(), emit);
+        if test.failed {
+            suite.retain(|id| self.before.contains_key(&key(&id.job.to_string_lossy(), &id.name)));
+            // A shard's share may be empty while others have cases.
+            if suite.ids().next().is_none() && test.shard.is_none() {
+                emit(Event::Warning(Problem::new("no case here failed when it last ran")));
+            }
+        }
+        suite
     }
 
-    pub fn record(&mut self, event: &Event) {
-        let Event::Finished(case) = event else { return };
-        let list = match case.status {
-            Status::Failed => &mut self.failed,
-            Status::Passed | Status::Xfailed if !self.before.is_empty() => &mut self.passed,
-            _ => return,
-        };
-        list.entry(key(&case.id)).or_default().insert((case.device.clone(), self.flags.clone()));
+    /// Takes note of each verdict that `reports` get.
+    pub fn observe(&self, mut reports: Reports) -> Reports {
+        let (verdicts, flags) = (self.verdicts.clone(), self.flags.clone());
+        let needs_passes = !self.before.is_empty();
+        reports.observer = Some(Box::new(move |case: &Case| {
+            let mut verdicts = lock(&verdicts);
+            let list = match case.status {
+                Status::Failed => &mut verdicts.failed,
+                Status::Passed | Status::Xfailed if needs_passes => &mut verdicts.passed,
+                _ => return,
+            };
+            let conditions = (case.device.clone(), flags.clone());
+            list.entry(key(&case.job, &case.name)).or_default().insert(conditions);
+        }));
+        reports
     }
 
     /// A failure stays on the list until its case passes under the same conditions.
     fn now(&self) -> Failures {
-        let mut now = self.before.clone();
-        for (case, passes) in &self.passed {
+        let (mut now, verdicts) = (self.before.clone(), lock(&self.verdicts));
+        for (case, passes) in &verdicts.passed {
             let Some(failures) = now.get_mut(case) else { continue };
             failures.retain(|failure @ (device, flags)| {
                 !passes.contains(failure) && (device.is_some() || *flags != self.flags)
             });
         }
-        for (case, failures) in &self.failed {
+        for (case, failures) in &verdicts.failed {
             now.entry(case.clone()).or_default().extend(failures.iter().cloned());
         }
         now.retain(|_, failures| !failures.is_empty());
@@ -71,8 +105,10 @@ impl LastFailed {
 
     /// A warning for each case that has passed, but not as it failed.
     pub fn unsettled(&self) -> impl Iterator<Item = Problem> {
-        let has_passed =
-            |case: &_| self.passed.contains_key(case) && !self.failed.contains_key(case);
+        let has_passed = |case: &_| {
+            let verdicts = lock(&self.verdicts);
+            verdicts.passed.contains_key(case) && !verdicts.failed.contains_key(case)
+        };
         self.now().into_iter().filter(move |(case, _)| has_passed(case)).filter_map(
             |(case, all)| {
                 let (device, flags) = all.first()?;

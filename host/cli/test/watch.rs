@@ -11,6 +11,7 @@ use kernjob_report::Exit;
 use kernjob_runner::{Event, Runner, Suite};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
+use crate::flags::run_of;
 use crate::reports::ReportFlags;
 use crate::{find, session};
 
@@ -26,7 +27,7 @@ pub fn run(paths: &[PathBuf], runner: &Runner, flags: &ReportFlags) -> Result<Ex
     loop {
         let started = SystemTime::now();
         let reads = Mutex::new(HashMap::<PathBuf, Reads>::new());
-        let exit = session::reporting(&options, flags, |emit| {
+        let exit = session::reporting(run_of(&options), flags, |emit| {
             let emit = &|event: Event| {
                 note(&event, &mut reads.lock().expect("noting a file does not panic"));
                 emit(event);

@@ -7,7 +7,8 @@ use kernjob_array::Array;
 use kernjob_array::compare::{Differences, Tally, Tolerance};
 use kernjob_os::paths;
 
-use crate::{CaseRecord, Digest, Receipt};
+use crate::digest::Digest;
+use crate::receipt::{CaseRecord, Receipt};
 
 /// Each key whose value differs, with the value then and now.
 fn differing<'a, T: PartialEq>(

@@ -8,7 +8,8 @@ use kernjob_job::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, format, paths};
+use crate::digest::Digest;
+use crate::{format, paths};
 
 /// How the files beside it were made.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

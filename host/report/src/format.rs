@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::{Report, html, junit, trace};
+use crate::model::Report;
+use crate::{html, junit, trace};
 
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

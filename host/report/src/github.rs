@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use kernjob_job::{EXTENSION, Excerpt, Problem};
-use kernjob_runner::{Event, Status};
+use kernjob_job::EXTENSION;
+use kernjob_runner::Status;
 
-use crate::model::Place;
-use crate::{Report, text};
+use crate::model::{Place, Report};
+use crate::text;
 
 /// GitHub shows no more than this many errors for a step.
 const MOST_ANNOTATIONS: usize = 10;
@@ -103,37 +103,6 @@ impl Actions {
         };
         relative().unwrap_or_else(|| file.to_owned())
     }
-
-    /// `event` with no text that, once printed, would be a command.
-    pub fn defused(&self, event: &Event) -> Event {
-        let mut event = event.clone();
-        match &mut event {
-            Event::Invalid(problem) | Event::Unavailable(problem) | Event::Warning(problem) => {
-                defuse_problem(problem)
-            }
-            Event::Finished(case) => {
-                let mut texts = vec![&mut case.id.name, &mut case.output];
-                texts.extend(case.reason.iter_mut().chain(&mut case.rerun));
-                texts.extend(
-                    case.figures
-                        .iter_mut()
-                        .flat_map(|figure| [&mut figure.check, &mut figure.name]),
-                );
-                for failure in &mut case.failures {
-                    texts.push(&mut failure.message);
-                    texts.extend(failure.details.iter_mut().chain(&mut failure.help));
-                    for (excerpt, label) in &mut failure.places {
-                        defuse_excerpt(excerpt);
-                        texts.push(label);
-                    }
-                }
-                texts.into_iter().for_each(|text| *text = defuse(text));
-                case.warnings.iter_mut().for_each(defuse_problem);
-            }
-            _ => {}
-        }
-        event
-    }
 }
 
 impl<'a> Annotation<'a> {
@@ -147,32 +116,28 @@ impl<'a> Annotation<'a> {
 
 /// Breaks up what GitHub Actions takes for a command: `::` first on a line, or `##[` anywhere.
 /// Other than ASCII counts for nothing, since an invisible character may be dropped on the way.
-fn defuse(text: &str) -> String {
+/// So does a colour code.
+pub(crate) fn defuse(text: &str) -> String {
     let (mut defused, mut line) = (String::new(), String::new());
-    for c in text.chars() {
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
         if c == ':' && line == ":" || c == '[' && line.ends_with("##") {
             defused.push(' ');
         }
         defused.push(c);
         match c {
             '\n' | '\r' => line.clear(),
+            '\x1b' => {
+                defused.extend(chars.next_if_eq(&'['));
+                defused
+                    .extend(std::iter::from_fn(|| chars.next_if(|c| "0123456789;".contains(*c))));
+                defused.extend(chars.next_if_eq(&'m'));
+            }
             ' ' if !line.is_empty() => line.push(c),
             _ => line.extend(c.is_ascii_graphic().then_some(c)),
         }
     }
     defused
-}
-
-fn defuse_problem(problem: &mut Problem) {
-    problem.help.iter_mut().chain([&mut problem.message]).for_each(|text| *text = defuse(text));
-    problem.excerpt.iter_mut().for_each(defuse_excerpt);
-}
-
-/// Source lines follow their numbers, so they cannot begin a command. Their length has to stay.
-fn defuse_excerpt(excerpt: &mut Excerpt) {
-    if excerpt.text.contains("##[") {
-        excerpt.text = excerpt.text.replace("##[", "# [").into();
-    }
 }
 
 #[cfg(test)]
@@ -184,5 +149,6 @@ mod tests {
         assert_eq!(defuse("a::b ## [c]\n: :d"), "a::b ## [c]\n: :d");
         assert_eq!(defuse("a\r\t ::b::c ###[d]"), "a\r\t : :b::c ### [d]");
         assert_eq!(defuse("\u{a0}:\u{200d}:a #\u{200d}#[b]"), "\u{a0}:\u{200d} :a #\u{200d}# [b]");
+        assert_eq!(defuse("\x1b[1m::a ##\x1b[0m[b]"), "\x1b[1m: :a ##\x1b[0m [b]");
     }
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use kernjob_runner::Status;
 use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 
-use crate::model::{Case, ErrorKind, duration};
-use crate::{Report, text};
+use crate::model::{Case, ErrorKind, Report, duration};
+use crate::text;
 
 const NAME: &str = "kernjob";
 

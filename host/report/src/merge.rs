@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use kernjob_job::Problem;
 use kernjob_record::{Digest, parse_versioned};
 
-use crate::Report;
-use crate::allowance::Allowance;
-use crate::model::{Depth, FORMAT, Shard};
+use crate::limits::ReportLimits;
+use crate::model::{Depth, FORMAT, Report, Shard};
 
 /// How many missing shards an error names.
 const NAMED: usize = 10;
@@ -18,19 +17,19 @@ impl Report {
     /// The report of the whole run, from that of every shard, or from one of a run without shards.
     pub fn merge(paths: &[PathBuf]) -> Result<Self, Problem> {
         let mut whole = Self { format: FORMAT, ..Self::default() };
-        let mut roll = Roll::default();
-        let mut allowance = Allowance::default();
+        let mut seen = SeenShards::default();
+        let mut limits = ReportLimits::default();
         for (position, path) in paths.iter().enumerate() {
             let part = Self::read(path)?;
             if part.shard.is_some() || paths.len() > 1 {
-                roll.call(path, &part)?;
+                seen.add(path, &part)?;
             }
             if position == 0 {
                 (whole.goal, whole.started) = (part.goal, part.started);
             }
-            whole.absorb(part, &mut allowance);
+            whole.absorb(part, &mut limits);
         }
-        roll.check_all_present()?;
+        seen.check_all_present()?;
         whole.cases.sort_unstable_by_key(|case| case.index);
         // Every shard reads every job, and so finds the same mistakes.
         keep_distinct(&mut whole.errors);
@@ -53,7 +52,7 @@ impl Report {
         Ok(report)
     }
 
-    fn absorb(&mut self, part: Self, allowance: &mut Allowance) {
+    fn absorb(&mut self, part: Self, limits: &mut ReportLimits) {
         self.deny_skips |= part.deny_skips;
         self.started = self.started.min(part.started);
         self.seconds = self.seconds.max(part.seconds);
@@ -68,7 +67,7 @@ impl Report {
         self.errors.extend(part.errors);
         self.warnings.extend(part.warnings);
         for mut case in part.cases {
-            allowance.admit(&mut case, &mut self.omitted);
+            limits.admit(&mut case, &mut self.omitted);
             self.cases.push(case);
         }
     }
@@ -81,15 +80,15 @@ fn keep_distinct<T: Clone + Eq + Hash>(items: &mut Vec<T>) {
 
 /// The shards seen so far.
 #[derive(Default)]
-struct Roll<'a> {
+struct SeenShards<'a> {
     first: Option<(&'a Path, Shard, Depth)>,
     present: BTreeMap<usize, &'a Path>,
     /// Each with the first report that has it.
     sources: BTreeMap<String, (&'a Path, Digest)>,
 }
 
-impl<'a> Roll<'a> {
-    fn call(&mut self, path: &'a Path, report: &Report) -> Result<(), Problem> {
+impl<'a> SeenShards<'a> {
+    fn add(&mut self, path: &'a Path, report: &Report) -> Result<(), Problem> {
         let name = path.display();
         let Some(shard) =
             report.shard.as_ref().filter(|shard| (1..=shard.count).contains(&shard.index))

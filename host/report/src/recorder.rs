@@ -6,18 +6,20 @@ use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
 use kernjob_record::Digest;
-use kernjob_runner::{CaseReport, Event, Options, Status};
+use kernjob_runner::{Event, Status};
 
-use crate::allowance::Allowance;
-use crate::model::{Case, Error, ErrorKind, FORMAT, Search, Shard, unix_seconds};
+use crate::finding::Finding;
+use crate::limits::ReportLimits;
+use crate::model::{Case, FORMAT, Report, Search, Shard, unix_seconds};
 use crate::picture::Picture;
-use crate::{Report, Summary};
+use crate::run::Run;
+use crate::summary::Summary;
 
 /// A report in the making.
 #[derive(Debug)]
 pub struct Recorder {
     report: Report,
-    allowance: Allowance,
+    limits: ReportLimits,
     wants_pictures: bool,
     /// The files of each case, which come after its verdict.
     saved: HashMap<usize, Vec<String>>,
@@ -29,20 +31,19 @@ pub struct Recorder {
 
 impl Recorder {
     /// Starts the clock. Pictures take time to draw, and not every report shows them.
-    pub fn new(options: &Options, wants_pictures: bool) -> Self {
+    pub fn new(run: Run, wants_pictures: bool) -> Self {
         let report = Report {
             format: FORMAT,
-            goal: (&options.goal).into(),
-            deny_skips: options.deny_skips,
+            goal: run.purpose.into(),
+            deny_skips: run.deny_skips,
             started: unix_seconds(SystemTime::now()),
             ..Report::default()
         };
         Self { wants_pictures, clock: Some(Instant::now()), ..report.into() }
     }
 
-    /// Takes note of `event`.
+    /// Takes note of an event that is no [`Finding`].
     pub fn record(&mut self, event: &Event) {
-        let error = |kind, problem: &kernjob_job::Problem| Error { kind, problem: problem.into() };
         match event {
             Event::Started { cases } => self.planned += cases,
             Event::Sharded { index, count, suite, sources } => {
@@ -50,16 +51,10 @@ impl Recorder {
                 self.report.shard = Some(Shard { index: *index, count: *count, suite, sources });
             }
             Event::Read(_, files) => self.add_sources(files),
-            Event::Finished(case) => self.add(case),
             Event::Saved(Some(index), files) => {
                 self.saved
                     .insert(*index, files.iter().map(|file| file.display().to_string()).collect());
             }
-            Event::Invalid(problem) => self.report.errors.push(error(ErrorKind::Invalid, problem)),
-            Event::Unavailable(problem) => {
-                self.report.errors.push(error(ErrorKind::Unavailable, problem))
-            }
-            Event::Warning(problem) => self.report.warnings.push(problem.into()),
             _ => {}
         }
     }
@@ -76,19 +71,28 @@ impl Recorder {
         }
     }
 
-    fn add(&mut self, original: &CaseReport) {
-        let mut case = Case::from(original);
-        if self.wants_pictures && case.status == Status::Failed {
-            for (failure, original) in case.failures.iter_mut().zip(&original.failures) {
-                let Some(evidence) = &original.evidence else { continue };
-                if self.allowance.has_room_for_picture() {
-                    failure.picture = Picture::of(evidence).map(Box::new);
-                } else {
-                    self.report.omitted.pictures += 1;
-                }
+    /// Keeps as much of `finding` as there is room for.
+    pub fn add(&mut self, finding: Finding) {
+        match finding {
+            Finding::Case(case) => self.add_case(*case),
+            Finding::Error(error) => self.report.errors.push(error),
+            Finding::Warning(problem) => self.report.warnings.push(problem),
+        }
+    }
+
+    fn add_case(&mut self, mut case: Case) {
+        let wants_pictures = self.wants_pictures && case.status == Status::Failed;
+        for failure in &mut case.failures {
+            let Some(evidence) = failure.evidence.take().filter(|_| wants_pictures) else {
+                continue;
+            };
+            if self.limits.has_room_for_picture() {
+                failure.picture = Picture::of(&evidence).map(Box::new);
+            } else {
+                self.report.omitted.pictures += 1;
             }
         }
-        self.allowance.admit(&mut case, &mut self.report.omitted);
+        self.limits.admit(&mut case, &mut self.report.omitted);
         self.report.cases.push(case);
     }
 
@@ -115,7 +119,7 @@ impl From<Report> for Recorder {
     fn from(report: Report) -> Self {
         Self {
             report,
-            allowance: Allowance::default(),
+            limits: ReportLimits::default(),
             wants_pictures: false,
             saved: HashMap::new(),
             planned: 0,

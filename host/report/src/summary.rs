@@ -1,27 +1,12 @@
 //! The counts of a run, and the exit code that they give.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
 
-use kernjob_job::Problem;
 use kernjob_runner::{Event, Status};
 
-/// How the process ends. Where several apply, the first here does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    /// Ctrl-C or a termination signal cut the run short.
-    Interrupted = 130,
-    /// A job or the command line is invalid.
-    Invalid = 2,
-    /// A case failed.
-    Failed = 1,
-    /// The machine cannot run it.
-    Unavailable = 3,
-    /// No job was found, no case matched, or all were skipped.
-    NothingRan = 4,
-    /// Every case that ran passed, or failed as expected.
-    Success = 0,
-}
+use crate::exit::Exit;
+use crate::finding::Finding;
+use crate::model::{Error, ErrorKind, Problem};
 
 /// What has happened so far.
 #[derive(Debug, Default)]
@@ -51,25 +36,33 @@ pub struct Summary {
     /// Whether the run was cut short.
     pub interrupted: bool,
     /// Whether any case of each job has run.
-    ran: BTreeMap<PathBuf, bool>,
+    ran: BTreeMap<String, bool>,
     seen: HashSet<Problem>,
 }
 
 impl Summary {
-    /// Counts `event`. False for a problem that another case has reported already.
-    pub fn record(&mut self, event: &Event) -> bool {
+    /// Counts an event that is no [`Finding`].
+    pub fn record(&mut self, event: &Event) {
         match event {
-            Event::Invalid(problem) | Event::Unavailable(problem) | Event::Warning(problem)
+            Event::Listed(_) => self.listed += 1,
+            Event::Sharded { .. } => self.is_shard = true,
+            Event::Abandoned(_) => self.abandoned += 1,
+            _ => {}
+        }
+    }
+
+    /// Counts `finding`. False for a problem that another case has reported already.
+    pub fn add(&mut self, finding: &Finding) -> bool {
+        match finding {
+            Finding::Error(Error { problem, .. }) | Finding::Warning(problem)
                 if !self.seen.insert(problem.clone()) =>
             {
                 return false;
             }
-            Event::Invalid(_) => self.invalid += 1,
-            Event::Unavailable(_) => self.unavailable += 1,
-            Event::Listed(_) => self.listed += 1,
-            Event::Sharded { .. } => self.is_shard = true,
-            Event::Abandoned(_) => self.abandoned += 1,
-            Event::Finished(case) => {
+            Finding::Error(Error { kind: ErrorKind::Invalid, .. }) => self.invalid += 1,
+            Finding::Error(_) => self.unavailable += 1,
+            Finding::Warning(_) => {}
+            Finding::Case(case) => {
                 *match case.status {
                     Status::Passed => &mut self.passed,
                     Status::Failed => &mut self.failed,
@@ -77,9 +70,8 @@ impl Summary {
                     Status::Xfailed => &mut self.xfailed,
                 } += 1;
                 self.unchecked += usize::from(case.unchecked && case.status == Status::Passed);
-                *self.ran.entry(case.id.job.clone()).or_default() |= case.status != Status::Skipped;
+                *self.ran.entry(case.job.clone()).or_default() |= case.status != Status::Skipped;
             }
-            _ => {}
         }
         true
     }
@@ -90,8 +82,8 @@ impl Summary {
     }
 
     /// The jobs of which every case was skipped.
-    pub(crate) fn ran_nowhere(&self) -> impl Iterator<Item = &Path> {
-        self.ran.iter().filter(|(_, ran)| !**ran).map(|(job, _)| job.as_path())
+    pub(crate) fn ran_nowhere(&self) -> impl Iterator<Item = &str> {
+        self.ran.iter().filter(|(_, ran)| !**ran).map(|(job, _)| job.as_str())
     }
 
     /// How the process should end.

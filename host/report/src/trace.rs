@@ -5,8 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use crate::Report;
-use crate::model::Case;
+use crate::model::{Case, Report};
 
 const HOST: usize = 1;
 

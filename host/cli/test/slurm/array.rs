@@ -25,12 +25,12 @@ const LONGEST_POLL: Duration = Duration::from_secs(30);
 const OUTAGE: Duration = Duration::from_mins(10);
 
 /// Why not every shard has a report.
-pub(super) enum Cut {
+pub(super) enum Unfinished {
     Interrupted,
     Failed(Vec<Problem>),
 }
 
-impl From<Problem> for Cut {
+impl From<Problem> for Unfinished {
     fn from(problem: Problem) -> Self {
         Self::Failed(vec![problem])
     }
@@ -75,7 +75,7 @@ impl Array {
     }
 
     /// Submits the array and waits for it. No task is left behind, however that ends.
-    pub(super) fn run(&mut self, interrupt: &Receiver<()>) -> Result<(), Cut> {
+    pub(super) fn run(&mut self, interrupt: &Receiver<()>) -> Result<(), Unfinished> {
         let outcome = self.follow(interrupt);
         // A task that was given up for dead may have reported after all, while its successor runs.
         if outcome.is_err() || self.attempts.iter().any(|&attempts| attempts > 1) {
@@ -97,7 +97,7 @@ impl Array {
         fs::read_dir(&self.path).into_iter().flatten().flatten().filter_map(shard).collect()
     }
 
-    fn follow(&mut self, interrupt: &Receiver<()>) -> Result<(), Cut> {
+    fn follow(&mut self, interrupt: &Receiver<()>) -> Result<(), Unfinished> {
         let count = self.attempts.len();
         let id = self.submit(&format!("1-{count}"))?;
         self.attempts.fill(1);
@@ -106,7 +106,7 @@ impl Array {
         let (mut asked, mut answered) = (started, started);
         while self.done().len() < count {
             if interrupt.recv_timeout(GLANCE).is_ok() {
-                return Err(Cut::Interrupted);
+                return Err(Unfinished::Interrupted);
             }
             if asked.elapsed() < (started.elapsed() / 10).clamp(3 * GLANCE, LONGEST_POLL) {
                 continue;
@@ -129,7 +129,7 @@ impl Array {
     }
 
     /// Resubmits each shard that has neither a task nor a report.
-    fn review(&mut self, tasks: &[Task]) -> Result<(), Cut> {
+    fn review(&mut self, tasks: &[Task]) -> Result<(), Unfinished> {
         // Read after Slurm's answer, so that a task that has just ended has its report here.
         let (done, count) = (self.done(), self.attempts.len());
         let tasks: Vec<_> = tasks.iter().filter(|task| !done.contains(&task.shard)).collect();
@@ -152,7 +152,9 @@ impl Array {
             let queue = queue.unwrap_or_default();
             self.show(format!("{done} of {count} shards done, {running} running{queue}"));
         } else if !lost.is_empty() {
-            return Err(Cut::Failed(lost.into_iter().map(|shard| self.loss(shard)).collect()));
+            return Err(Unfinished::Failed(
+                lost.into_iter().map(|shard| self.loss(shard)).collect(),
+            ));
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! `--slurm`: runs the suite's shards as a job array, and merges their reports.
 
-mod arguments;
 mod array;
 mod client;
 
@@ -8,15 +7,14 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use kernjob_job::Problem;
-use kernjob_report::{Exit, Report};
-use kernjob_runner::{Event, Options, Runner};
+use kernjob_report::{Exit, Finding, Report};
+use kernjob_runner::{Event, Runner};
 
 use super::last_failed::LastFailed;
-use crate::flags::{Flags, TestFlags};
-use crate::reports::{ReportFlags, Reports};
+use crate::flags::{Flags, TestFlags, run_of};
+use crate::reports::Reports;
 use crate::{command_line, session};
-pub use arguments::SlurmFlags;
-use array::{Array, Cut};
+use array::{Array, Unfinished};
 
 const SHARDS: usize = 8;
 
@@ -24,12 +22,17 @@ pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, P
     // A mistake should not wait in a queue to be found.
     flags.reports.destinations()?;
     let runner = Runner::new(test.options(flags), None);
-    let mut last_failed = LastFailed::load();
-    let (cases, findings) = survey(paths, test, &runner, &last_failed);
-    let report =
-        |events, interrupted| partial(runner.options(), &flags.reports, events, interrupted);
-    if cases == 0 || findings.iter().any(|event| matches!(event, Event::Invalid(_))) {
-        return report(findings, false);
+    let last_failed = LastFailed::load();
+    let (cases, problems) = survey(paths, test, &runner, &last_failed);
+    let new_reports = |run| Reports::new(run, &flags.reports).map(|new| last_failed.observe(new));
+    let run = run_of(runner.options());
+    let give_up = |events: &[Event]| {
+        let mut reports = new_reports(run)?;
+        events.iter().for_each(|event| reports.record(event));
+        Ok(reports.finish(false))
+    };
+    if cases == 0 || problems.iter().any(|event| matches!(event, Event::Invalid(_))) {
+        return give_up(&problems);
     }
 
     let (notify, interrupt) = mpsc::channel();
@@ -41,29 +44,15 @@ pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, P
         Ok(array) => array,
         Err(error) => {
             let problem = Problem::new(format!("cannot prepare the tasks in .kernjob: {error}"));
-            return report(vec![Event::Unavailable(problem)], false);
+            return give_up(&[Event::Unavailable(problem)]);
         }
     };
-    let cut = match array.run(&interrupt).and_then(|()| Ok(Report::merge(&array.reports())?)) {
-        Ok(whole) => {
-            whole.events().for_each(|event| last_failed.record(&event));
-            last_failed.save();
-            return Reports::replay(whole, &flags.reports);
-        }
-        Err(cut) => cut,
+    let exit = match array.run(&interrupt).and_then(|()| Ok(Report::merge(&array.reports())?)) {
+        Ok(whole) => new_reports(whole.run())?.replay(whole),
+        Err(why) => report_parts(new_reports(run)?, cases, &array, why),
     };
-    let mut events = vec![Event::Started { cases }];
-    let read = |path| serde_json::from_slice::<Report>(&std::fs::read(path).ok()?).ok();
-    array.reports().into_iter().filter_map(read).for_each(|part| events.extend(part.events()));
-    events.iter().for_each(|event| last_failed.record(event));
     last_failed.save();
-    match cut {
-        Cut::Interrupted => report(events, true),
-        Cut::Failed(problems) => {
-            events.extend(problems.into_iter().map(Event::Unavailable));
-            report(events, false)
-        }
-    }
+    Ok(exit)
 }
 
 /// How many cases there are, and what is amiss with them as far as shows without a driver.
@@ -73,25 +62,24 @@ fn survey(
     runner: &Runner,
     last_failed: &LastFailed,
 ) -> (usize, Vec<Event>) {
-    let (found, findings) = mpsc::channel();
+    let (found, problems) = mpsc::channel();
     let emit = &|event| {
         if matches!(event, Event::Invalid(_) | Event::Warning(_)) {
             let _ = found.send(event);
         }
     };
-    let suite = super::select(&session::jobs(paths, emit), test, runner, last_failed, emit);
+    let suite = last_failed.select(&session::jobs(paths, emit), test, runner, emit);
     runner.run(&suite, emit);
-    (suite.ids().count(), findings.try_iter().collect())
+    (suite.ids().count(), problems.try_iter().collect())
 }
 
-/// Reports a run that did not come to its end.
-fn partial(
-    options: &Options,
-    flags: &ReportFlags,
-    events: Vec<Event>,
-    interrupted: bool,
-) -> Result<Exit, Problem> {
-    let mut reports = Reports::new(options, flags)?;
-    events.iter().for_each(|event| reports.record(event));
-    Ok(reports.finish(interrupted))
+/// Reports the shards that finished, of a run that did not.
+fn report_parts(mut reports: Reports, cases: usize, array: &Array, why: Unfinished) -> Exit {
+    reports.record(&Event::Started { cases });
+    let read = |path| serde_json::from_slice::<Report>(&std::fs::read(path).ok()?).ok();
+    let parts = array.reports().into_iter().filter_map(read);
+    parts.flat_map(|mut part| Finding::drain(&mut part)).for_each(|finding| reports.add(finding));
+    let Unfinished::Failed(problems) = why else { return reports.finish(true) };
+    problems.into_iter().for_each(|problem| reports.record(&Event::Unavailable(problem)));
+    reports.finish(false)
 }

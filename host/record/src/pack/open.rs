@@ -12,8 +12,9 @@ use kernjob_os::paths;
 use tempfile::TempDir;
 use zip::ZipArchive;
 
-use super::{INDEX, Index, MAX_ENTRIES, RESULT_FOLDER};
-use crate::{Receipt, format};
+use super::layout::{INDEX, Index, MAX_ENTRIES, RESULT_FOLDER};
+use crate::format;
+use crate::receipt::Receipt;
 
 const MAX_INDEX_BYTES: u64 = 1 << 20;
 

@@ -9,7 +9,7 @@ use kernjob_os::paths;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
-use super::{INDEX, Index, JOB_FOLDER, MAX_ENTRIES, RESULT_FOLDER};
+use super::layout::{INDEX, Index, JOB_FOLDER, MAX_ENTRIES, RESULT_FOLDER};
 use crate::format;
 
 /// Larger files are mostly numbers, on which more effort gains nothing.

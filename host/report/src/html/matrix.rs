@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use kernjob_runner::Status;
 use serde::Serialize;
 
-use crate::Report;
-use crate::model::Case;
+use crate::model::{Case, Report};
 
 /// With no more rows than this, a run's jobs start open; a job with more lists its failures first.
 const FEW_ROWS: usize = 60;

@@ -9,8 +9,7 @@ use std::io::{self, Write};
 use kernjob_runner::Status;
 use minijinja::{Environment, Error, Value, context};
 
-use crate::Report;
-use crate::model::{Case, Depth, Real, counted};
+use crate::model::{Case, Depth, Real, Report, counted};
 use matrix::Matrix;
 
 /// How many failed cases, and how many others, get a card. The matrix has them all.

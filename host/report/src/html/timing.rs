@@ -4,7 +4,7 @@ use kernjob_runner::{Candidate, StepTiming, Tuning};
 use minijinja::{Value, context};
 
 use crate::model::Case;
-use crate::picture;
+use crate::picture::scale;
 use crate::terminal::timing::{counts, facts, seconds};
 
 const SIDE: f64 = 1000.0;
@@ -23,12 +23,12 @@ pub(super) fn plots<'a>(cases: impl Iterator<Item = &'a Case>) -> Value {
 }
 
 fn span(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    picture::range(values).unwrap_or_default()
+    scale::range(values).unwrap_or_default()
 }
 
 /// Where `value` lies in a span, from 0 to 1.
 fn fraction(value: f64, span: (f64, f64)) -> f64 {
-    picture::fraction(value, span).map_or(0.5, |fraction| fraction.clamp(0.0, 1.0))
+    scale::fraction(value, span).map_or(0.5, |fraction| fraction.clamp(0.0, 1.0))
 }
 
 fn distribution(timing: &StepTiming) -> Value {

@@ -2,6 +2,7 @@
 //! The comments on the types are the descriptions in the schema.
 
 mod case;
+mod failure;
 mod place;
 mod real;
 mod search;
@@ -9,16 +10,19 @@ mod search;
 use std::collections::BTreeMap;
 
 use kernjob_record::Digest;
-use kernjob_runner::{Goal, Status};
+use kernjob_runner::Status;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use case::{Case, Failure, duration, unix_seconds};
-pub(crate) use place::{Place, Problem};
+pub use case::Case;
+pub(crate) use case::{duration, unix_seconds};
+pub(crate) use failure::Failure;
+pub(crate) use place::{Place, Problem, Source};
 pub(crate) use real::Real;
 pub(crate) use search::Search;
 
-use crate::Exit;
+use crate::exit::Exit;
+use crate::run::{Purpose, Run};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -44,7 +48,7 @@ pub struct Report {
     /// How long it took. For merged shards, the longest.
     pub(crate) seconds: f64,
     /// How many cases have no verdict, and so are not in `cases`.
-    pub(crate) not_run: usize,
+    pub not_run: usize,
     /// What was left out to keep the report small.
     pub(crate) omitted: Omitted,
     /// Each case on each device, in the order of the suite.
@@ -100,10 +104,10 @@ pub(crate) struct Omitted {
 
 /// Something that kept cases from running.
 #[derive(Debug, PartialEq, Eq, Hash, Clone, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Error {
-    pub kind: ErrorKind,
+pub struct Error {
+    pub(crate) kind: ErrorKind,
     #[serde(flatten)]
-    pub problem: Problem,
+    pub(crate) problem: Problem,
 }
 
 /// Where the fault lies.
@@ -116,11 +120,11 @@ pub(crate) enum ErrorKind {
     Unavailable,
 }
 
-impl From<&Goal> for Depth {
-    fn from(goal: &Goal) -> Self {
-        match goal {
-            Goal::Check => Self::Check,
-            Goal::Describe | Goal::Explain | Goal::Build(_) => Self::Build,
+impl From<Purpose> for Depth {
+    fn from(purpose: Purpose) -> Self {
+        match purpose {
+            Purpose::Check => Self::Check,
+            Purpose::Init | Purpose::Explain | Purpose::Build => Self::Build,
             _ => Self::Test,
         }
     }
@@ -148,6 +152,21 @@ impl Omitted {
 }
 
 impl Report {
+    /// The kind of run that it tells of.
+    pub fn run(&self) -> Run {
+        let purpose = match self.goal {
+            Depth::Check => Purpose::Check,
+            Depth::Build => Purpose::Build,
+            Depth::Test => Purpose::Test,
+        };
+        Run { purpose, deny_skips: self.deny_skips, several_devices: self.has_several_devices() }
+    }
+
+    /// How long the run took; for merged shards, the longest.
+    pub fn time(&self) -> std::time::Duration {
+        duration(self.seconds)
+    }
+
     pub(crate) fn count(&self, status: Status) -> usize {
         self.cases.iter().filter(|case| case.status == status).count()
     }

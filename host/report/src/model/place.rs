@@ -8,18 +8,16 @@ use serde::{Deserialize, Serialize};
 const MOST_BYTES: usize = 400;
 /// How many whole lines are kept on each side.
 const CONTEXT_LINES: usize = 2;
-/// No file that kernjob reads as text has more lines.
-const MOST_LINES: usize = 1 << 24;
 
 /// A mistake or a warning.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Problem {
+pub struct Problem {
     /// What is wrong.
     pub message: String,
     /// What to do about it.
     pub help: Option<String>,
     /// Where, if in a file.
-    pub places: Vec<Place>,
+    pub(crate) places: Vec<Place>,
 }
 
 /// A place in a job or a kernel.
@@ -55,16 +53,6 @@ impl From<&kernjob_job::Problem> for Problem {
     }
 }
 
-impl Problem {
-    pub fn restore(&self) -> kernjob_job::Problem {
-        kernjob_job::Problem {
-            message: self.message.clone(),
-            help: self.help.clone(),
-            excerpt: self.places.first().and_then(Place::restore),
-        }
-    }
-}
-
 impl Place {
     pub fn new(excerpt: &Excerpt, label: &str) -> Self {
         let Excerpt { path, text, range } = excerpt;
@@ -87,24 +75,6 @@ impl Place {
             label: label.to_owned(),
             source: Some(source),
         }
-    }
-
-    /// The number of the first line of [`Self::source`].
-    pub fn first_line(&self) -> usize {
-        let above = self.source.as_ref().map_or(0, |source| source.before.matches('\n').count());
-        self.line.saturating_sub(above).clamp(1, MOST_LINES)
-    }
-
-    /// An excerpt that shows the same, with blank lines for the rest of the file.
-    pub fn restore(&self) -> Option<Excerpt> {
-        let Source { before, marked, after } = self.source.as_ref()?;
-        let above = "\n".repeat(self.first_line() - 1) + before;
-        let range = above.len()..above.len() + marked.len();
-        Some(Excerpt {
-            path: self.file.clone().into(),
-            text: (above + marked + after).into(),
-            range,
-        })
     }
 
     pub fn bytes(&self) -> usize {

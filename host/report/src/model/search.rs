@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Case;
+use super::case::Case;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Search {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::brief;
+use super::scale::brief;
 
 const MOST_BARS: usize = 10;
 /// The biased exponent of infinity.

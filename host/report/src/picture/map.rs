@@ -6,7 +6,8 @@ use kernjob_runner::Evidence;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Grid, Table, brief, fraction, range};
+use super::grid::{Grid, Table};
+use super::scale::{brief, fraction, range};
 
 pub(super) const SIDE: usize = 256;
 /// Cells of a grid with no more than this on each side are large enough to see.

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Grid, Table, brief, fraction, range};
+use super::grid::{Grid, Table};
+use super::scale::{brief, fraction, range};
 
 pub(super) const COLUMNS: usize = 250;
 /// The side of the square that paths are drawn in.

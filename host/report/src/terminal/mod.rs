@@ -1,22 +1,28 @@
 //! What people see: a line for each case, the reasons for each failure, and a summary.
 
 mod explain;
+mod names;
 mod progress;
 mod snippets;
 pub(crate) mod timing;
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::Write;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use annotate_snippets::Level;
 use anstyle::{AnsiColor, Style};
-use kernjob_job::{Case, Problem};
-use kernjob_runner::{CaseId, CaseReport, Event, Goal, Status};
+use kernjob_runner::{Event, Status};
 
-use crate::{Exit, Summary};
+use crate::exit::Exit;
+use crate::finding::Finding;
+use crate::github::defuse;
+use crate::model::{Case, Problem, duration};
+use crate::run::{Purpose, Run};
+use crate::summary::Summary;
+use names::{label, printable};
 use progress::Progress;
-use snippets::printable;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -32,16 +38,16 @@ const RECALLED: usize = 20;
 /// What the terminal shows, and where.
 #[derive(Clone, Debug)]
 pub struct TerminalOptions {
-    /// What the run is for.
-    pub goal: Goal,
+    /// The kind of run.
+    pub run: Run,
     /// Show all output of every case.
     pub verbose: bool,
     /// Show no line for a case that passes.
     pub quiet: bool,
     /// Leave standard output to a report.
     pub avoid_stdout: bool,
-    /// Name the device on each line.
-    pub several_devices: bool,
+    /// Print nothing that GitHub Actions would take for a command.
+    pub in_github_actions: bool,
 }
 
 /// Prints events as they come. Verdicts go to standard output and errors to standard error.
@@ -53,26 +59,29 @@ pub struct Terminal {
     failed: Vec<String>,
     /// The cases of one job tend to share their warnings.
     warned: HashSet<Problem>,
+    waits: HashSet<String>,
 }
 
 /// Prints an error that ends a command before any run.
-pub fn print_error(problem: &Problem) {
-    let _ = write!(anstream::stderr(), "{}", snippets::problem(Level::ERROR, problem));
+pub fn print_error(problem: &kernjob_job::Problem) {
+    let _ = write!(anstream::stderr(), "{}", snippets::problem(Level::ERROR, &problem.into()));
 }
 
 /// A problem as the terminal shows it, without colours.
-pub fn plain_problem(problem: &Problem) -> String {
-    anstream::adapter::strip_str(&snippets::problem(Level::ERROR, problem)).to_string()
+pub fn plain_problem(problem: &kernjob_job::Problem) -> String {
+    anstream::adapter::strip_str(&snippets::problem(Level::ERROR, &problem.into())).to_string()
 }
 
-/// A failure as the terminal shows it, without colours.
-pub fn plain_failure(failure: &kernjob_runner::Failure) -> String {
-    anstream::adapter::strip_str(&snippets::failure(failure)).to_string()
+/// A case's failures, its output and its rerun command, without colours.
+pub fn plain_failures(case: &Case) -> String {
+    let failures: String = case.failures.iter().map(snippets::failure).collect();
+    let rerun: String = case.rerun.iter().map(|command| format!("rerun: {command}\n")).collect();
+    format!("{}{}{rerun}", anstream::adapter::strip_str(&failures), case.output)
 }
 
 /// Prints a warning outside a run.
-pub fn print_warning(problem: &Problem) {
-    let _ = write!(anstream::stderr(), "{}", snippets::problem(Level::WARNING, problem));
+pub fn print_warning(problem: &kernjob_job::Problem) {
+    let _ = write!(anstream::stderr(), "{}", snippets::problem(Level::WARNING, &problem.into()));
 }
 
 impl Terminal {
@@ -85,6 +94,7 @@ impl Terminal {
             devices: BTreeSet::new(),
             failed: Vec::new(),
             warned: HashSet::new(),
+            waits: HashSet::new(),
         }
     }
 
@@ -93,49 +103,40 @@ impl Terminal {
         self.started = Instant::now().checked_sub(time).unwrap_or(self.started);
     }
 
-    /// Shows `event`.
+    /// Shows `finding`.
+    pub fn add(&mut self, finding: &Finding) {
+        match finding {
+            Finding::Case(case) => self.case(case),
+            Finding::Error(error) => {
+                self.print(true, &snippets::problem(Level::ERROR, &error.problem))
+            }
+            Finding::Warning(problem) => {
+                self.print(true, &snippets::problem(Level::WARNING, problem))
+            }
+        }
+    }
+
+    /// Shows how the run is going. What `event` has found is left to [`Self::add`].
     pub fn record(&mut self, event: &Event) {
         self.progress.iter_mut().for_each(|progress| progress.record(event));
         match event {
-            Event::Finished(case) => self.case(case),
             Event::Saved(_, files) => self.print(false, &self.saved(files)),
             Event::Explained(id, explanation) => {
-                self.print(
-                    false,
-                    &format!(
-                        "{BOLD}{}{BOLD:#} on {}\n{}\n",
-                        label(id),
-                        explanation.device,
-                        printable(&explain::render(explanation))
-                    ),
-                );
-            }
-            Event::Invalid(problem) | Event::Unavailable(problem) => {
-                self.print(true, &snippets::problem(Level::ERROR, problem))
-            }
-            Event::Warning(problem) => {
-                self.print(true, &snippets::problem(Level::WARNING, problem))
+                let (label, device) = (label(id.job.display(), &id.name), &explanation.device);
+                let body = printable(&explain::render(explanation));
+                self.print(false, &format!("{BOLD}{label}{BOLD:#} on {device}\n{body}\n"));
             }
             Event::Listed(id) => self.print(false, &format!("{}\n", printable(&id.to_string()))),
-            Event::Waiting(message) => {
-                if self.warned.insert(Problem::new(message)) {
-                    self.print(
-                        true,
-                        &format!("{NOTABLE} WAIT{NOTABLE:#} {}\n", printable(message)),
-                    );
-                }
+            Event::Waiting(message) if self.waits.insert(message.clone()) => {
+                self.print(true, &format!("{NOTABLE} WAIT{NOTABLE:#} {}\n", printable(message)));
             }
-            Event::Sharded { .. }
-            | Event::Read(..)
-            | Event::Started { .. }
-            | Event::Progress(..)
-            | Event::Described(_)
-            | Event::Abandoned(_) => {}
+            _ => {}
         }
     }
 
     /// A reader that has gone away, as `head` does, changes no verdict.
     fn print(&self, is_error: bool, text: &str) {
+        let text = if self.options.in_github_actions { &defuse(text) } else { text };
         let write = || match is_error || self.options.avoid_stdout {
             true => _ = anstream::stderr().write_all(text.as_bytes()),
             false => _ = anstream::stdout().write_all(text.as_bytes()),
@@ -146,12 +147,12 @@ impl Terminal {
         }
     }
 
-    fn case(&mut self, case: &CaseReport) {
-        let TerminalOptions { goal, verbose, quiet, .. } = &self.options;
+    fn case(&mut self, case: &Case) {
+        let TerminalOptions { run: Run { purpose, .. }, verbose, quiet, .. } = &self.options;
         self.devices
             .extend(case.device.iter().flat_map(|names| names.split(" + ")).map(str::to_owned));
         let is_routine = case.status == Status::Passed
-            && (*quiet || matches!(goal, Goal::Check | Goal::Describe | Goal::Explain));
+            && (*quiet || matches!(purpose, Purpose::Check | Purpose::Init | Purpose::Explain));
         let mut text = if is_routine { String::new() } else { self.headline(case) };
         if !is_routine {
             text += &printable(&timing::steps(&case.timings));
@@ -161,14 +162,15 @@ impl Terminal {
         }
         if case.status == Status::Failed {
             text.extend(case.failures.iter().map(snippets::failure));
-            self.failed.extend((self.failed.len() < RECALLED).then(|| label(&case.id)));
+            self.failed
+                .extend((self.failed.len() < RECALLED).then(|| label(&case.job, &case.name)));
         }
-        if *verbose || case.status == Status::Failed || matches!(goal, Goal::Run(_)) && !quiet {
+        if *verbose || case.status == Status::Failed || matches!(purpose, Purpose::Run) && !quiet {
             text += &self.output(&case.output);
             text.extend(case.figures.iter().map(|figure| {
                 printable(&format!(
                     "      {}: {} = {:?}\n",
-                    figure.check, figure.name, figure.value
+                    figure.check, figure.name, figure.value.0
                 ))
             }));
         }
@@ -186,14 +188,14 @@ impl Terminal {
         }
     }
 
-    fn saved(&self, files: &[std::path::PathBuf]) -> String {
+    fn saved(&self, files: &[impl AsRef<Path>]) -> String {
         let shown = files.iter().filter(|_| !self.options.quiet);
-        shown.map(|file| printable(&format!("      saved {}\n", file.display()))).collect()
+        shown.map(|file| printable(&format!("      saved {}\n", file.as_ref().display()))).collect()
     }
 
-    fn headline(&self, case: &CaseReport) -> String {
+    fn headline(&self, case: &Case) -> String {
         let (style, word) = match case.status {
-            Status::Passed if matches!(self.options.goal, Goal::Build(_)) => (GOOD, "BUILT"),
+            Status::Passed if matches!(self.options.run.purpose, Purpose::Build) => (GOOD, "BUILT"),
             Status::Passed if case.unchecked => (NOTABLE, "RAN"),
             Status::Passed => (GOOD, "PASS"),
             Status::Failed => (BAD, "FAIL"),
@@ -203,7 +205,7 @@ impl Terminal {
         let device = case
             .device
             .as_ref()
-            .filter(|_| self.options.several_devices)
+            .filter(|_| self.options.run.several_devices)
             .map(|device| format!(" on {device}"));
         let note = case
             .reason
@@ -212,10 +214,10 @@ impl Terminal {
             .map(|note| format!(": {}", printable(note)));
         format!(
             "{style}{word:>5}{style:#} {}{}{} {DIM}({}){DIM:#}\n",
-            label(&case.id),
+            label(&case.job, &case.name),
             device.unwrap_or_default(),
             note.unwrap_or_default(),
-            time(case.time)
+            time(duration(case.seconds))
         )
     }
 
@@ -235,7 +237,7 @@ impl Terminal {
     /// Prints the last lines.
     pub fn finish(&mut self, summary: &Summary) {
         self.progress.take().into_iter().for_each(|progress| progress.bar.finish_and_clear());
-        if matches!(self.options.goal, Goal::List | Goal::Describe | Goal::Explain)
+        if matches!(self.options.run.purpose, Purpose::List | Purpose::Init | Purpose::Explain)
             && summary.exit() == Exit::Success
         {
             return;
@@ -243,16 +245,18 @@ impl Terminal {
         let mut text = String::new();
         if summary.finished() > 1 {
             text.extend(self.failed.iter().map(|label| format!("{BAD}failed:{BAD:#} {label}\n")));
-            text.extend(summary.ran_nowhere().map(|job| {
-                format!("{NOTABLE}ran nowhere:{NOTABLE:#} {}\n", printable(&job.to_string_lossy()))
-            }));
+            text.extend(
+                summary
+                    .ran_nowhere()
+                    .map(|job| format!("{NOTABLE}ran nowhere:{NOTABLE:#} {}\n", printable(job))),
+            );
         }
-        let passed = match self.options.goal {
-            Goal::List | Goal::Check => "valid",
-            Goal::Explain => "explained",
-            Goal::Describe | Goal::Build(_) => "built",
-            Goal::Test | Goal::Run(_) | Goal::Bench(_) => "passed",
-            Goal::Tune(_) => "tuned",
+        let passed = match self.options.run.purpose {
+            Purpose::List | Purpose::Check => "valid",
+            Purpose::Explain => "explained",
+            Purpose::Init | Purpose::Build => "built",
+            Purpose::Test | Purpose::Run => "passed",
+            Purpose::Tune => "tuned",
         };
         let errors = summary.invalid + summary.unavailable;
         let counts = [
@@ -295,15 +299,6 @@ impl Terminal {
             ),
         );
     }
-}
-
-/// A case's id, or just its job if that has no other.
-fn label(id: &CaseId) -> String {
-    printable(&if id.name == Case::DEFAULT_NAME {
-        id.job.display().to_string()
-    } else {
-        id.to_string()
-    })
 }
 
 fn time(time: Duration) -> String {

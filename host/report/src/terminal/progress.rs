@@ -6,6 +6,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use kernjob_runner::{Event, Stage};
 
+use super::names::label;
+
 /// A run that is over by then never shows a bar.
 const PATIENCE: Duration = Duration::from_millis(300);
 /// The bar's steps for one case, so that a long loop moves it.
@@ -62,7 +64,10 @@ impl Progress {
                     Stage::Saving(0) => ("saving".to_owned(), STEPS),
                     Stage::Saving(bytes) => (format!("saving, {} MiB", bytes >> 20), STEPS),
                 };
-                self.running.insert(id.index, (format!("{}: {doing}", super::label(id)), steps));
+                self.running.insert(
+                    id.index,
+                    (format!("{}: {doing}", label(id.job.display(), &id.name)), steps),
+                );
             }
             Event::Finished(case) => self.finish(case.id.index),
             Event::Abandoned(id) => self.finish(id.index),

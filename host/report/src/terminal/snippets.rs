@@ -1,51 +1,46 @@
 //! Messages that underline a place in a file.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use kernjob_job::{Excerpt, Problem};
-use kernjob_runner::Failure;
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
-/// A list of a million numbers is pointed at, not printed.
-const MOST_UNDERLINED_BYTES: usize = 400;
+use super::names::printable;
+use crate::model::{Failure, Place, Problem, Source};
+
+/// Only an edited report has a line or column past this.
+const FURTHEST: usize = 1 << 24;
 
 pub(super) fn problem(level: Level<'_>, problem: &Problem) -> String {
     let group = Group::with_title(level.primary_title(&problem.message));
-    let group = group.elements(problem.excerpt.iter().map(|excerpt| snippet(excerpt, "")));
+    let group = group.elements(problem.places.iter().filter_map(snippet));
     render(group.elements(problem.help.iter().map(|help| Level::HELP.message(printable(help)))))
 }
 
 pub(super) fn failure(failure: &Failure) -> String {
-    let title = Level::ERROR.with_name(failure.kind.word()).primary_title(&failure.message);
-    let files = failure.files.iter().map(|file| format!("wrote {}", file.display()));
-    let notes = failure.details.iter().cloned().chain(files).collect::<Vec<_>>().join("\n");
-    let group = Group::with_title(title)
-        .elements(failure.places.iter().map(|(excerpt, label)| snippet(excerpt, label)));
+    let Failure { kind, message, .. } = failure;
+    let title = Level::ERROR.with_name(kind.word()).primary_title(&message.title);
+    let files = failure.files.iter().map(|file| format!("wrote {file}"));
+    let notes = message.details.iter().cloned().chain(files).collect::<Vec<_>>().join("\n");
+    let group = Group::with_title(title).elements(failure.places.iter().filter_map(snippet));
     let group = group
         .elements((!notes.is_empty()).then(|| Level::NOTE.no_name().message(printable(&notes))));
     render(group.elements(failure.help.iter().map(|help| Level::HELP.message(printable(help)))))
 }
 
-fn snippet<'a>(
-    excerpt: &'a Excerpt,
-    label: &'a str,
-) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    let Excerpt { path, text, range } = excerpt;
-    let end = range.end.min(text.floor_char_boundary(range.start + MOST_UNDERLINED_BYTES));
-    let first = text[..range.start].rfind('\n').map_or(0, |newline| newline + 1);
-    let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
+/// The lines that `place` marks, unless a large report left them out.
+fn snippet(place: &Place) -> Option<Snippet<'_, Annotation<'_>>> {
+    let Source { before, marked, after } = place.source.as_ref()?;
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let after = after.split('\n').next().unwrap_or_default();
+    // The start of a very long line is not kept. Spaces keep the column right.
+    let cut = place.column.min(FURTHEST).saturating_sub(before.chars().count() + 1);
+    let before = " ".repeat(cut) + before;
     let annotation = AnnotationKind::Primary
-        .span(range.start - first..end - first)
-        .label(Some(label).filter(|label| !label.is_empty()));
-    Snippet::source(text[first..last].trim_end_matches('\r'))
-        .line_start(excerpt.position().0)
-        .path(path.to_string_lossy())
-        .annotation(annotation)
+        .span(before.len()..before.len() + marked.len())
+        .label(Some(&place.label).filter(|label| !label.is_empty()));
+    let snippet =
+        Snippet::source(before + marked + after).line_start(place.line.clamp(1, FURTHEST));
+    Some(snippet.path(&place.file).annotation(annotation))
 }
 
 fn render(group: Group<'_>) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
-}
-
-/// Text from a job, a kernel or a plugin, with nothing in it that could steer the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }

@@ -27,15 +27,15 @@ pub struct SlurmFlags {
     pub slurm: bool,
     /// How many tasks the array has [default: 8, and never more than there are cases]
     #[arg(long, value_name = "N", requires = "slurm")]
-    pub(super) shards: Option<NonZero<usize>>,
+    pub shards: Option<NonZero<usize>>,
     /// Options for sbatch, such as "--partition=gpu --gpus=1"; repeatable
     #[arg(long, value_name = "OPTIONS", requires = "slurm", allow_hyphen_values = true)]
-    pub(super) sbatch: Vec<Words>,
+    pub sbatch: Vec<Words>,
 }
 
 /// Options for sbatch, split as a shell would.
 #[derive(Clone)]
-pub(super) struct Words(pub Vec<String>);
+pub struct Words(pub Vec<String>);
 
 impl std::str::FromStr for Words {
     type Err = String;

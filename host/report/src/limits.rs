@@ -8,7 +8,7 @@ const MIB: usize = 1 << 20;
 
 /// The room that is left. What does not fit is dropped and counted.
 #[derive(Debug)]
-pub(crate) struct Allowance {
+pub(crate) struct ReportLimits {
     /// Apart from the next, so that talkative passes leave room for failures.
     failed_output: usize,
     other_output: usize,
@@ -18,7 +18,7 @@ pub(crate) struct Allowance {
     intervals: usize,
 }
 
-impl Default for Allowance {
+impl Default for ReportLimits {
     fn default() -> Self {
         Self {
             failed_output: 16 * MIB,
@@ -35,7 +35,7 @@ fn take(room: &mut usize, amount: usize) -> bool {
     room.checked_sub(amount).map(|left| *room = left).is_some()
 }
 
-impl Allowance {
+impl ReportLimits {
     /// Whether it is worth drawing another picture.
     pub fn has_room_for_picture(&self) -> bool {
         self.pictures > 0
@@ -51,9 +51,9 @@ impl Allowance {
         }
         for failure in &mut case.failures {
             let sources: usize = failure.places.iter().map(Place::bytes).sum();
-            if !take(&mut self.details, failure.message.len() - failure.headline().len() + sources)
-            {
-                failure.message = failure.headline().to_owned();
+            let details: usize = failure.message.details.iter().map(|line| line.len() + 1).sum();
+            if !take(&mut self.details, details + sources) {
+                failure.message.details = Vec::new();
                 failure.places.iter_mut().for_each(|place| place.source = None);
                 omitted.details += 1;
             }

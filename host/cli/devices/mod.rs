@@ -1,12 +1,12 @@
 //! `kernjob devices`.
 
+mod listing;
+
 use std::io::Write;
 use std::path::PathBuf;
 
 use kernjob_job::Problem;
-use kernjob_report::{
-    Exit, devices_json, devices_table, devices_verbose, print_error, print_warning,
-};
+use kernjob_report::{Exit, print_error, print_warning};
 
 use crate::flags::DeviceFlags;
 use crate::reports::Destination;
@@ -42,14 +42,14 @@ pub fn list(arguments: &Arguments) -> Result<Exit, Problem> {
     let default = default.filter(|best| !best.may_replace_a_gpu).map(|best| best.id);
     if !json.as_ref().is_some_and(Destination::is_stdout) {
         let text = if arguments.verbose {
-            devices_verbose(&listed)
+            listing::verbose(&listed)
         } else {
-            devices_table(&listed, default)
+            listing::table(&listed, default)
         };
         let _ = std::io::stdout().write_all(text.as_bytes());
     }
     json.iter().try_for_each(|json| {
-        json.write(|out| out.write_all(devices_json(&listed, default).as_bytes()))
+        json.write(|out| out.write_all(listing::json(&listed, default).as_bytes()))
     })?;
     devices.dismiss();
     Ok(Exit::Success)

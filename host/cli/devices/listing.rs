@@ -1,4 +1,4 @@
-//! `kernjob devices`.
+//! The list of devices, as text and as JSON.
 
 use bytesize::ByteSize;
 use kernjob_opencl::{Properties, Property};
@@ -6,7 +6,7 @@ use kernjob_runner::Device;
 use serde_json::{Map, Value, json};
 
 /// One line for each device, with a star at the one that jobs get by default.
-pub fn devices_table(devices: &[&Device], default: Option<usize>) -> String {
+pub fn table(devices: &[&Device], default: Option<usize>) -> String {
     let row = |device: &&Device| {
         let properties = &device.info.device;
         let shown = |name| properties.get(name).map(Property::to_string).unwrap_or_default();
@@ -35,7 +35,7 @@ pub fn devices_table(devices: &[&Device], default: Option<usize>) -> String {
 }
 
 /// Every property of every device, under the name that expressions use.
-pub fn devices_verbose(devices: &[&Device]) -> String {
+pub fn verbose(devices: &[&Device]) -> String {
     let section = |device: &&Device| {
         let lines = |prefix: &str, properties: &Properties| -> String {
             let line = |(name, value): &(String, Property)| {
@@ -55,7 +55,7 @@ pub fn devices_verbose(devices: &[&Device]) -> String {
 }
 
 /// The same as JSON.
-pub fn devices_json(devices: &[&Device], default: Option<usize>) -> String {
+pub fn json(devices: &[&Device], default: Option<usize>) -> String {
     let object = |properties: &Properties| {
         properties
             .0

@@ -1,0 +1,83 @@
+//! Why a case failed.
+
+use std::fmt;
+
+use kernjob_job::manifest::FailureKind;
+use kernjob_runner::Evidence;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::place::Place;
+use crate::picture::Picture;
+
+/// One reason why a case failed.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Failure {
+    pub kind: FailureKind,
+    /// A line that says what is wrong, then lines of evidence.
+    #[schemars(with = "String")]
+    pub message: Message,
+    /// What to try.
+    pub help: Option<String>,
+    pub places: Vec<Place>,
+    /// The indices of the first offending elements.
+    pub indices: Vec<Vec<usize>>,
+    /// The arrays left for inspection.
+    pub files: Vec<String>,
+    /// For a failed comparison, where its errors lie.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Box<Picture>>,
+    /// The arrays of a failed comparison, until the picture is drawn.
+    #[serde(skip)]
+    pub evidence: Option<Evidence>,
+}
+
+/// In JSON it is one text, whose first line is the title.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub(crate) struct Message {
+    pub title: String,
+    pub details: Vec<String>,
+}
+
+impl From<&kernjob_runner::Failure> for Failure {
+    fn from(failure: &kernjob_runner::Failure) -> Self {
+        Self {
+            kind: failure.kind,
+            message: Message { title: failure.message.clone(), details: failure.details.clone() },
+            help: failure.help.clone(),
+            places: failure.places.iter().map(|(at, label)| Place::new(at, label)).collect(),
+            indices: failure.indices.clone(),
+            files: failure.files.iter().map(|path| path.display().to_string()).collect(),
+            picture: None,
+            evidence: failure.evidence.clone(),
+        }
+    }
+}
+
+impl Failure {
+    /// One line, even if a plugin's or a driver's words make the title longer.
+    pub fn headline(&self) -> &str {
+        self.message.title.lines().next().unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title)?;
+        self.details.iter().try_for_each(|line| write!(f, "\n{line}"))
+    }
+}
+
+impl From<Message> for String {
+    fn from(message: Message) -> Self {
+        message.to_string()
+    }
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        let mut lines = text.split('\n').map(str::to_owned);
+        Self { title: lines.next().unwrap_or_default(), details: lines.collect() }
+    }
+}
