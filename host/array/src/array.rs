@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::storage::Storage;
-use crate::{Native, Number, Region, Scalar, with_native};
+use crate::{Native, Number, Region, Scalar, unravel, with_native};
 
 /// The most axes that an array may have.
 pub const MAX_RANK: usize = 16;
@@ -41,16 +41,6 @@ pub enum Conversion {
 /// The number of elements in `shape`, unless it overflows.
 pub fn count(shape: &[usize]) -> Option<usize> {
     shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size))
-}
-
-/// The index on each axis of the element at the row-major position `flat`.
-pub fn unravel(mut flat: usize, shape: &[usize]) -> Vec<usize> {
-    let mut index = vec![0; shape.len()];
-    for (index, &size) in index.iter_mut().zip(shape).rev() {
-        *index = flat % size;
-        flat /= size;
-    }
-    index
 }
 
 /// A dense, row-major array in host memory.

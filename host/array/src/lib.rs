@@ -17,9 +17,9 @@ mod storage;
 #[cfg(test)]
 mod testing;
 
-pub use array::{Array, ArrayError, Conversion, MAX_RANK, count, unravel};
+pub use array::{Array, ArrayError, Conversion, MAX_RANK, count};
 pub use element::{Element, Field, Leaf, Struct};
 pub use half::f16;
 pub use number::{Native, Number};
-pub use region::Region;
+pub use region::{Region, unravel};
 pub use scalar::Scalar;

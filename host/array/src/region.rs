@@ -2,6 +2,16 @@
 
 use std::ops::Range;
 
+/// The index on each axis of the element at the row-major position `flat`.
+pub fn unravel(mut flat: usize, shape: &[usize]) -> Vec<usize> {
+    let mut index = vec![0; shape.len()];
+    for (index, &size) in index.iter_mut().zip(shape).rev() {
+        *index = flat % size;
+        flat /= size;
+    }
+    index
+}
+
 /// A box inside an array. Positions count the box's own elements in row-major order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Region {
@@ -59,7 +69,7 @@ impl Region {
 
     /// The array's index on each axis for the box's element at `position`.
     pub fn index(&self, position: usize) -> Vec<usize> {
-        crate::unravel(self.flat(position), &self.shape)
+        unravel(self.flat(position), &self.shape)
     }
 
     /// The unbroken runs of the array's flat indices that `positions` cover, in order.

@@ -1,59 +1,42 @@
 //! Guesses a job that runs: sizes that agree, random inputs, and outputs that are saved.
 
 use kernjob_array::Element;
+use kernjob_import::write::{Keys, Tables, list, plain, section, string, table};
 use kernjob_opencl::protocol::{Access, Space};
 use kernjob_runner::{Parameter, Signature, Takes, Type};
 use regex::Regex;
 
-const INIT_ADVICE: &str = "# If the kernel writes every element of an output, remove its `init`: a missed one then fails.";
+const INIT_ADVICE: &str = "# If the kernel writes every element of an output, remove its `init`.\n# An element that it leaves unwritten then fails the case.";
 const CHECK_ADVICE: &str =
     "# Say what the result must be. A buffer's name means its initial contents:";
-
-/// Text that a job takes literally.
-fn quoted(text: &str) -> String {
-    toml::Value::from(text.replace('{', "{{").replace('}', "}}")).to_string()
-}
 
 /// The table of the program.
 pub(super) fn program(stem: &str, file: &str, defines: &[String]) -> String {
     let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     let define = |define: &String| {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-        format!("defines.{} = {}\n", toml::Value::from(name), quoted(value))
+        (format!("defines.{}", string(name)), plain(value))
     };
-    format!(
-        "[programs.{name}]\nsource = {}\n{}",
-        quoted(file),
-        defines.iter().map(define).collect::<String>()
-    )
+    let keys = [("source".to_owned(), plain(file))].into_iter().chain(defines.iter().map(define));
+    section(&format!("[programs.{name}]"), &keys.collect::<Vec<_>>()).trim_start().to_owned()
 }
 
 /// The whole job, with a case for each kernel if there are several.
 pub(super) fn job(program: &str, signatures: &[Signature], source: &str) -> String {
-    if let [only] = signatures {
-        return format!("{program}{}", Draft::new(only, source).render(""));
-    }
-    let case = |signature: &Signature| {
-        format!(
-            "\n[[cases]]\nname = \"{}\"\n{}",
-            signature.name,
-            Draft::new(signature, source).render("cases.")
-        )
+    let kernel = |signature: &Signature| {
+        Draft::new(signature, source).write((signatures.len() > 1).then_some(&signature.name))
     };
-    format!("{program}{}", signatures.iter().map(case).collect::<String>())
+    format!("{program}{}", signatures.iter().map(kernel).collect::<String>())
 }
 
-/// The lines of each table for one kernel.
+/// The tables for one kernel.
 #[derive(Default)]
 struct Draft<'a> {
     source: &'a str,
     /// The name of the size that everything else is given in.
     size: String,
-    params: Vec<String>,
-    types: Vec<(String, Vec<String>)>,
-    buffers: Vec<String>,
-    step: Vec<String>,
-    args: Vec<String>,
+    tables: Tables,
+    args: Vec<(String, String)>,
     /// The first buffer that the kernel only reads.
     input: Option<String>,
     /// Each buffer that the kernel may write, and whether it holds floats.
@@ -76,25 +59,17 @@ impl<'a> Draft<'a> {
         let buffer_rank = rank.max(parameters.iter().filter(is_integer).count().min(2));
         let side = [1024, 64, 16][buffer_rank - 1]
             .max(required.map_or(0, |sizes| sizes.iter().product::<usize>().min(256)));
-        draft.params.push(format!("{} = {side}", draft.size));
-        let sizes = |rank| {
-            if rank == 1 {
-                format!("\"{}\"", draft.size)
-            } else {
-                format!("{:?}", vec![&draft.size; rank])
-            }
-        };
-        let shapes = [1, 2, 3].map(sizes);
-        draft.step = vec![
-            format!("kernel = \"{}\"", signature.name),
-            format!("global = {}", shapes[rank - 1]),
-        ];
+        draft.tables.params.push((draft.size.clone(), side.to_string()));
+        let size = string(&draft.size);
+        let shapes = [size.clone(), list(vec![size.clone(); 2]), list(vec![size; 3])];
+        draft.tables.step =
+            vec![("kernel", string(&signature.name)), ("global", shapes[rank - 1].clone())];
         if required.is_none()
             && parameters
                 .iter()
                 .any(|parameter| matches!(parameter.takes, Takes::Pointer(Space::Local, _)))
         {
-            draft.step.push(format!("local = {}", ["64", "[8, 8]", "[4, 4, 4]"][rank - 1]));
+            draft.tables.step.push(("local", ["64", "[8, 8]", "[4, 4, 4]"][rank - 1].to_owned()));
         }
         parameters.iter().for_each(|parameter| {
             draft.parameter(parameter, &shapes, buffer_rank, is_integer(&parameter))
@@ -112,22 +87,19 @@ impl<'a> Draft<'a> {
         let name = &parameter.name;
         match &parameter.takes {
             _ if *name == self.size => {}
-            _ if is_size => self.args.push(format!("{name} = \"{}\"", self.size)),
+            _ if is_size => self.args.push((name.clone(), string(&self.size))),
             Takes::Value(Type::Numeric(Element::Numeric(scalar, lanes))) => {
-                let one = if scalar.is_float() { "1.0" } else { "1" };
-                self.params.push(if *lanes == 1 {
-                    format!("{name} = {one}")
-                } else {
-                    format!("{name} = [{}]", vec![one; *lanes].join(", "))
-                });
+                let one = if scalar.is_float() { "1.0" } else { "1" }.to_owned();
+                let value = if *lanes == 1 { one } else { list(vec![one; *lanes]) };
+                self.tables.params.push((name.clone(), value));
             }
             Takes::Value(ty) => {
                 self.declare(ty);
-                self.args.push(format!("{name} = {{ fields = {{}} }}"));
+                self.pass(name, &[("fields", "{}".to_owned())]);
             }
             Takes::Pointer(Space::Local, ty) => {
                 let size = self.declare(ty).map_or("64".to_owned(), |ty| format!("sizeof({ty})"));
-                self.args.push(format!("{name} = {{ local = \"64 * {size}\" }}"));
+                self.pass(name, &[("local", string(&format!("64 * {size}")))]);
             }
             Takes::Pointer(space, ty) => self.buffer(
                 name,
@@ -140,22 +112,25 @@ impl<'a> Draft<'a> {
                     .iter()
                     .position(|prefix| ty.starts_with(prefix))
                     .unwrap_or(1)];
-                let contents = if *access == Some(Access::ReadOnly) {
-                    "init = \"uniform(0, 1)\"".to_owned()
-                } else {
-                    self.output(name, true)
-                };
-                self.buffers.push(format!("{name} = {{ image = {{ order = \"rgba\", channel = \"float\" }}, shape = {shape}, {contents} }}"));
+                let is_input = *access == Some(Access::ReadOnly);
+                let contents = if is_input { random(true) } else { self.output(name, true) };
+                let format = table(&[("order", string("rgba")), ("channel", string("float"))]);
+                let keys = vec![("image", format), ("shape", shape.clone())];
+                self.tables.buffers.push((name.clone(), [keys, contents].concat()));
             }
-            Takes::Sampler | Takes::Unknown => self
-                .args
-                .push(format!("{name} = {{ sampler = {{ addressing = \"clamp_to_edge\" }} }}")),
+            Takes::Sampler | Takes::Unknown => {
+                self.pass(name, &[("sampler", table(&[("addressing", string("clamp_to_edge"))]))]);
+            }
         }
+    }
+
+    fn pass(&mut self, name: &str, keys: &[(&str, String)]) {
+        self.args.push((name.to_owned(), table(keys)));
     }
 
     fn buffer(&mut self, name: &str, ty: &Type, shape: &str, is_input: bool) {
         let element = self.declare(ty).unwrap_or_else(|| {
-            self.args.push(format!("{name} = {{ buffer = \"{name}\", reinterpret = true }}"));
+            self.pass(name, &[("buffer", string(name)), ("reinterpret", true.to_string())]);
             "uint16".to_owned()
         });
         let scalar =
@@ -165,21 +140,19 @@ impl<'a> Draft<'a> {
         }
         let contents = match scalar {
             _ if !is_input => self.output(name, scalar.is_some_and(|scalar| scalar.is_float())),
-            Some(scalar) if scalar.is_float() => "init = \"uniform(0, 1)\"".to_owned(),
-            // Small enough to be an index, and to fit any type.
-            Some(_) => "init = \"integers(0, 16)\"".to_owned(),
-            None => "init = 0".to_owned(),
+            Some(scalar) => random(scalar.is_float()),
+            None => vec![("init", 0.to_string())],
         };
-        self.buffers
-            .push(format!("{name} = {{ type = \"{element}\", shape = {shape}, {contents} }}"));
+        let keys = vec![("type", string(&element)), ("shape", shape.to_owned())];
+        self.tables.buffers.push((name.to_owned(), [keys, contents].concat()));
     }
 
-    fn output(&mut self, name: &str, is_float: bool) -> String {
-        if self.outputs.is_empty() {
-            self.buffers.push(INIT_ADVICE.to_owned());
-        }
+    fn output(&mut self, name: &str, is_float: bool) -> Keys {
         self.outputs.push((name.to_owned(), is_float));
-        format!("init = 0, save = \"{name}.npy\"")
+        if is_float {
+            self.tables.checks.push(vec![("buffer", string(name)), ("verify", string("finite()"))]);
+        }
+        vec![("init", 0.to_string()), ("save", string(&format!("{name}.npy")))]
     }
 
     /// The name of `ty` in the job, with a struct's fields read from the source if they are plain.
@@ -189,55 +162,37 @@ impl<'a> Draft<'a> {
             Type::Other(name) => name.trim_start_matches("struct "),
             Type::Any => return None,
         };
-        if self.types.iter().all(|(known, _)| known != name) {
+        if !self.tables.types.contains_key(name) {
             let fields = struct_fields(self.source, name)?;
             for (ty, _) in
                 fields.iter().filter(|(ty, _)| Element::from_name(ty).is_none() && ty != name)
             {
                 self.declare(&Type::Other(ty.clone()))?;
             }
-            self.types.push((
-                name.to_owned(),
-                fields.iter().map(|(ty, field)| format!("{ty} {field}")).collect(),
-            ));
+            let fields = list(fields.iter().map(|(ty, field)| string(&format!("{ty} {field}"))));
+            self.tables.types.insert(name.to_owned(), vec![("fields", fields)]);
         }
         Some(name.to_owned())
     }
 
-    fn render(mut self, prefix: &str) -> String {
-        let table = |header: String, lines: &[String]| {
-            if lines.is_empty() {
-                String::new()
-            } else {
-                format!("\n{header}\n{}\n", lines.join("\n"))
-            }
-        };
-        self.step.extend(
-            (!self.args.is_empty()).then(|| format!("args = {{ {} }}", self.args.join(", "))),
-        );
-        let mut text = table(format!("[{prefix}params]"), &self.params);
-        text.extend(self.types.iter().map(|(name, fields)| {
-            table(format!("[{prefix}types.{name}]"), &[format!("fields = {fields:?}")])
-        }));
-        text += &table(format!("[{prefix}buffers]"), &self.buffers);
-        text += &table(format!("[[{prefix}steps]]"), &self.step);
+    fn write(mut self, case: Option<&str>) -> String {
+        self.tables.step.extend((!self.args.is_empty()).then(|| ("args", table(&self.args))));
+        let mut text = self.tables.write(case);
+        text.extend(self.outputs.first().map(|_| format!("\n{INIT_ADVICE}\n")));
         for (name, is_float) in &self.outputs {
-            let check = format!("[[{prefix}checks]]\nbuffer = \"{name}\"\n");
-            if *is_float {
-                text += &format!("\n{check}verify = \"finite()\"\n");
-            }
-            let example = format!(
-                "{check}expect = \"2 * {} + 1\"\n{}",
-                self.input.as_ref().unwrap_or(name),
-                if *is_float { "tolerance = { rel = 1e-6 }" } else { "" }
-            );
-            text += &format!(
-                "\n{CHECK_ADVICE}\n{}",
-                example.lines().map(|line| format!("# {line}\n")).collect::<String>()
-            );
+            let formula = format!("2 * {} + 1", self.input.as_ref().unwrap_or(name));
+            let mut keys = vec![("buffer", string(name)), ("expect", string(&formula))];
+            keys.extend(is_float.then(|| ("tolerance", "{ rel = 1e-6 }".to_owned())));
+            let example = section(case.map_or("[[checks]]", |_| "[[cases.checks]]"), &keys);
+            text += &format!("\n{CHECK_ADVICE}{}\n", example.trim_end().replace('\n', "\n# "));
         }
         text
     }
+}
+
+/// The integers are small enough to be an index, and to fit any type.
+fn random(is_float: bool) -> Keys {
+    vec![("init", string(if is_float { "uniform(0, 1)" } else { "integers(0, 16)" }))]
 }
 
 fn regex(pattern: &str) -> Regex {

@@ -74,6 +74,12 @@ impl Error {
         self.amend(|diagnostic| diagnostic.help = help.or(diagnostic.help.take()))
     }
 
+    /// Replaces the help with the [`nearest`] name, if there is one.
+    #[must_use]
+    pub fn did_you_mean(self, name: Option<String>) -> Self {
+        self.help_if(name.map(did_you_mean))
+    }
+
     /// Changes the description of a mistake, and leaves other errors alone.
     #[must_use]
     pub fn amend(mut self, change: impl FnOnce(&mut Diagnostic)) -> Self {
@@ -84,25 +90,28 @@ impl Error {
     }
 }
 
-/// Help for a name that is not among the `known` ones: the nearest, or else all of them if few.
-pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
-    const LISTED: usize = 24;
+/// The `known` name that `name` is probably a misspelling of.
+pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
     let known: Vec<S> = known.into_iter().collect();
-    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let known = || known.iter().map(AsRef::as_ref);
     let typed: String = name.to_lowercase().chars().take(64).collect();
     let distance = |known: &str| strsim::damerau_levenshtein(&typed, &known.to_lowercase());
-    let nearest =
-        known.iter().map(|known| (distance(known), known)).min_by_key(|(edits, _)| *edits)?;
-    if nearest.0 <= (typed.len() + 1) / 3 {
-        return Some(format!("did you mean `{}`?", nearest.1));
-    }
+    let closest = known().min_by_key(|known| distance(known));
     // Such as `global_size` for `global`.
-    if let Some(part) = known
-        .iter()
-        .filter(|known| known.len() > 2 && typed.split(['_', '-']).any(|part| part == **known))
-        .max_by_key(|known| known.len())
-    {
-        return Some(format!("did you mean `{part}`?"));
-    }
-    (known.len() <= LISTED).then(|| format!("known here: `{}`", known.join("`, `")))
+    let is_part = |known: &&str| known.len() > 2 && typed.split(['_', '-']).any(|it| it == *known);
+    (closest.filter(|closest| distance(closest) <= (typed.len() + 1) / 3))
+        .or_else(|| known().filter(is_part).max_by_key(|known| known.len()))
+        .map(str::to_owned)
+}
+
+/// Help for a name that is not among the `known` ones: the nearest, or else all of them if few.
+pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    let known: Vec<S> = known.into_iter().collect();
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let list = || format!("known here: `{}`", known.join("`, `"));
+    nearest(name, &known).map(did_you_mean).or_else(|| (1..=24).contains(&known.len()).then(list))
+}
+
+fn did_you_mean(name: String) -> String {
+    format!("did you mean `{name}`?")
 }

@@ -14,13 +14,15 @@ mod lanes;
 mod ops;
 mod scope;
 mod syntax;
+mod template;
 #[cfg(test)]
 mod tests;
 mod value;
 
 pub use compile::{BufferPart, Operand, constant, evaluate, is_builtin, nearest_function, operand};
-pub use error::{Diagnostic, Error, Result, Span, suggest};
+pub use error::{Diagnostic, Error, Result, Span, nearest, suggest};
 pub use formula::{Evaluator, Formula};
 pub use scope::{ArrayName, ArrayRef, Binding, Scope};
-pub use syntax::{Argument, Expr, Kind, Mention, Origin, Template, Usage};
+pub use syntax::{Argument, Expr, Kind, Mention, Origin, Usage};
+pub use template::Template;
 pub use value::{Numeric, Sequence, Table, Value};

@@ -1,6 +1,6 @@
 //! Converts piglit and Oclgrind tests into jobs.
 //!
-//! `piglit` and `oclgrind` each read their format into a `job`, which writes itself as TOML. Both
+//! `piglit` and `oclgrind` each read their format into a `job`, which [`write`](mod@write) lays out as TOML. Both
 //! ask `program` for the kernel's files and signatures, since neither format tells a parameter's
 //! name or address space. No driver is needed.
 
@@ -11,6 +11,7 @@ mod program;
 #[cfg(test)]
 mod tests;
 mod words;
+pub mod write;
 
 use std::path::{Path, PathBuf};
 

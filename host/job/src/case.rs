@@ -1,10 +1,11 @@
 //! One case of a job.
 
-use kernjob_expr::{Table, Value};
+use kernjob_array::unravel;
+use kernjob_expr::{Result, Table, Value};
 
-use crate::Job;
 use crate::job::Variant;
 use crate::manifest::Manifest;
+use crate::{Job, Problem, unread};
 
 /// A job with one entry of `[[cases]]` and one combination of `[matrix]`.
 #[derive(Clone, Debug)]
@@ -16,6 +17,24 @@ pub struct Case<'a> {
     pub values: Table,
     /// Tuned values, which win over the params too but are no part of the name.
     pub tuned: Table,
+}
+
+impl Job {
+    /// The case at `index`.
+    pub fn case(&self, index: usize) -> Case<'_> {
+        let (variant, combination) = self.cases[index];
+        self.combine(&self.variants[variant as usize], combination as usize)
+    }
+
+    pub(crate) fn combine<'a>(&'a self, variant: &'a Variant, combination: usize) -> Case<'a> {
+        let positions = unravel(combination, &variant.combinations.shape());
+        Case {
+            job: self,
+            variant,
+            values: variant.combinations.values(&positions),
+            tuned: Table::new(),
+        }
+    }
 }
 
 impl<'a> Case<'a> {
@@ -42,6 +61,13 @@ impl<'a> Case<'a> {
             .or_else(|| self.tuned.get(name))
             .or_else(|| self.variant.settings.get(name))
             .or_else(|| Some(&self.manifest().params.get(name)?.value.0))
+    }
+
+    /// Refuses a value that should be read and is not, and gives the warnings about axes.
+    ///
+    /// `is_parameter` tells whether some kernel has a parameter of a name.
+    pub fn check_unread(&self, is_parameter: &dyn Fn(&str) -> bool) -> Result<Vec<Problem>> {
+        unread::check(&self.variant.unread, &self.manifest().steps, &self.job.files, is_parameter)
     }
 }
 

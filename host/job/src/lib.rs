@@ -1,35 +1,29 @@
-//! Reads job files and resolves them into plans.
+//! Resolves jobs into cases and plans.
 //!
-//! The passes, in order: `document` (TOML with places, `extends` merged), [`manifest`] (the keys as
-//! typed), `matrix` (a [`Job`]'s [`Case`]s) and `plan` (a [`Plan`] for one case on one device).
-//! `source` turns `init`, `expect` and `set` into arrays. A [`Setting`] replaces a value, a [`Space`] is
-//! what `tune` searches, and every pass collects its mistakes as [`Problems`].
+//! `load` reads a [`manifest`] and expands its `matrix` into a [`Job`]'s [`Case`]s. `scope` gives
+//! the names of a case their values, and `plan` makes a [`Plan`] for one case on one device.
+//! A [`Setting`] replaces a value, and a [`Space`] is what `tune` searches.
 
 mod case;
-mod document;
 mod identifier;
 mod job;
-pub mod manifest;
+mod load;
 mod matrix;
 mod plan;
-mod problems;
+mod scope;
 mod selection;
 mod setting;
-mod source;
 mod space;
 #[cfg(test)]
 mod tests;
 mod unread;
 
 pub use case::{Case, file_name_for};
-pub use document::{Excerpt, Files, read_text};
 pub use job::{EXTENSION, Job};
-pub use manifest::schema;
-pub use plan::{
-    Buffer, Check, Code, CopyPlan, DeviceValues, Frame, Host, Method, Names, Plan, Program,
-    Results, Shared, SourceFile,
-};
-pub use problems::{Problem, Problems};
+pub use kernjob_manifest as manifest;
+pub use manifest::{Excerpt, Files, Problem, Problems, read_text, schema};
+pub use plan::{Check, Code, CopyPlan, Method, Plan, Program, SourceFile, split_options};
+pub use scope::source::{PluginCall, PluginFailure, Recipe, Target};
+pub use scope::{Buffer, DeviceValues, Frame, Host, Names, Results, Shared};
 pub use setting::Setting;
-pub use source::{PluginCall, PluginFailure, Recipe, Target};
 pub use space::Space;

@@ -25,10 +25,7 @@ impl<'a> Space<'a> {
             let error = span
                 .error(format!("`{name}` is not in `[params]`"))
                 .help("a tuned name needs a default there");
-            return Err(error.help_if(
-                kernjob_expr::suggest(name, manifest.params.keys())
-                    .filter(|help| help.starts_with("did")),
-            ));
+            return Err(error.did_you_mean(kernjob_expr::nearest(name, manifest.params.keys())));
         }
         Frame::new(names).check_names(manifest.tune.condition.as_deref())?;
         Ok(Self { case, combinations, names: tuned.into_iter().map(|(name, _)| name).collect() })

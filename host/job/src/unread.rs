@@ -5,9 +5,8 @@ use std::collections::HashSet;
 
 use kernjob_expr::{Diagnostic, Error, Expr, Result, Span, suggest};
 
-use crate::document::{Data, Node};
-use crate::manifest::{Action, Arguments, Manifest, Step};
-use crate::{Case, Problem, Problems};
+use crate::manifest::{Action, Arguments, Data, Manifest, Node, Step, Table};
+use crate::{Files, Problem, Problems};
 
 /// A value that no expression reads. A kernel's parameter of its name may still take it.
 #[derive(Debug)]
@@ -102,7 +101,7 @@ pub(crate) fn keep_common_axes(mut of_cases: Vec<&mut Vec<Unread>>) {
     }
 }
 
-fn first_entry(list: &Node) -> Option<&crate::document::Table> {
+fn first_entry(list: &Node) -> Option<&Table> {
     list.list().ok()?.first()?.table().ok()
 }
 
@@ -176,27 +175,27 @@ fn collect(node: &Node, names: &mut HashSet<String>) {
     }
 }
 
-impl Case<'_> {
-    /// Refuses a value that should be read and is not, and gives the warnings about axes.
-    ///
-    /// `is_parameter` tells whether some kernel has a parameter of a name.
-    pub fn check_unread(&self, is_parameter: &dyn Fn(&str) -> bool) -> Result<Vec<Problem>> {
-        let leaves_out = |step: &&Step, name: &str| match &step.action {
-            Action::Launch(launch) => {
-                matches!(&launch.args, Arguments::Named(given) if !given.contains_key(name))
-            }
-            _ => false,
-        };
-        let is_bound = |name: &String| {
-            is_parameter(name)
-                && Step::flatten(&self.manifest().steps).iter().any(|step| leaves_out(step, name))
-        };
-        let unread = self.variant.unread.iter().filter(|value| !value.names.iter().any(is_bound));
-        unread
-            .map(|Unread { complaint, is_mistake, .. }| match is_mistake {
-                true => Err(Error::Invalid(Box::new(complaint.clone()))),
-                false => Ok(self.job.files.problem(complaint)),
-            })
-            .collect()
-    }
+/// Refuses the mistakes that no kernel's parameter takes, and gives the rest as warnings.
+pub(crate) fn check(
+    unread: &[Unread],
+    steps: &[Step],
+    files: &Files,
+    is_parameter: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Problem>> {
+    let leaves_out = |step: &&Step, name: &str| match &step.action {
+        Action::Launch(launch) => {
+            matches!(&launch.args, Arguments::Named(given) if !given.contains_key(name))
+        }
+        _ => false,
+    };
+    let is_bound = |name: &String| {
+        is_parameter(name) && Step::flatten(steps).iter().any(|step| leaves_out(step, name))
+    };
+    let unread = unread.iter().filter(|value| !value.names.iter().any(is_bound));
+    unread
+        .map(|Unread { complaint, is_mistake, .. }| match is_mistake {
+            true => Err(Error::Invalid(Box::new(complaint.clone()))),
+            false => Ok(files.problem(complaint)),
+        })
+        .collect()
 }

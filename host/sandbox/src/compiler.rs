@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use kernjob_os::linux;
 use kernjob_plugin::{Limits, PluginError};
-use wasmtime::Engine;
+use wasmtime::{Config, Engine};
 
-use crate::runtime::{self, TICK, invalid};
+use crate::limits::{self, TICK};
+use crate::unusable;
 
 /// Makes this program the compiler. It holds the limits, as `BYTES MILLISECONDS`.
 const VARIABLE: &str = "KERNJOB_COMPILER";
@@ -37,7 +38,7 @@ pub fn host_compiler() {
     let compile = || -> wasmtime::Result<()> {
         let mut plugin = Vec::new();
         io::stdin().read_to_end(&mut plugin)?;
-        io::stdout().write_all(&runtime::engine(true)?.precompile_component(&plugin)?)?;
+        io::stdout().write_all(&engine(true)?.precompile_component(&plugin)?)?;
         Ok(io::stdout().flush()?)
     };
     compile().map_or_else(|error| end(INVALID, &format!("{error:#}")), |()| process::exit(0))
@@ -99,4 +100,26 @@ pub(crate) fn compile(
             Err(failed(&format!("stopped: {}", first_line.unwrap_or(&output.status.to_string()))))
         }
     }
+}
+
+pub(crate) fn engine(foreign: bool) -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    config
+        .cranelift_nan_canonicalization(foreign)
+        .relaxed_simd_deterministic(true)
+        .epoch_interruption(foreign)
+        .max_wasm_stack(limits::STACK)
+        // No backtrace is shown, and their tables are slow to load.
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false)
+        .native_unwind_info(false);
+    if linux::is_address_space_limited() {
+        // Each instance would otherwise reserve 4 GiB, to spare its code the checks of bounds.
+        config.memory_reservation(0).memory_reservation_for_growth(64 << 20);
+    }
+    Engine::new(&config)
+}
+
+pub(crate) fn invalid(why: impl std::fmt::Display) -> PluginError {
+    unusable(format!("the plugin is not a valid component: {why:#}"))
 }

@@ -5,19 +5,33 @@ use std::time::Instant;
 use kernjob_array::Array;
 use kernjob_plugin::{Limits, Log, PluginError};
 use wasmtime::{Store, Trap, UpdateDeadline};
-use wasmtime_wasi::I32Exit;
+use wasmtime_wasi::{I32Exit, WasiCtxView, WasiView};
 
-use crate::limits::Budget;
-use crate::runtime::Compiled;
-use crate::transfer::{self, Arrays, Piece};
+use crate::limits::InstanceUsage;
+use crate::transfer::{self, Arrays, HasArrays, Piece};
 use crate::wasi::System;
 use crate::wit::{self, Guest};
+
+/// A plugin that is ready to be instantiated.
+pub(crate) type Compiled = wit::PluginPre<State>;
 
 /// Everything that an instance's imports act on.
 pub(crate) struct State {
     pub(crate) arrays: Arrays,
-    pub(crate) budget: Budget,
+    pub(crate) usage: InstanceUsage,
     pub(crate) system: System,
+}
+
+impl HasArrays for State {
+    fn arrays(&mut self) -> (&mut Arrays, &InstanceUsage) {
+        (&mut self.arrays, &self.usage)
+    }
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        self.system.view()
+    }
 }
 
 /// What the instances of one call have in common.
@@ -40,14 +54,14 @@ pub(crate) struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     pub(crate) fn new(setting: &'a Setting<'a>) -> Self {
-        let budget = Budget::new(setting.limits, setting.started);
-        let state = State { arrays: Arrays::default(), budget, system: System::new() };
+        let usage = InstanceUsage::new(setting.limits, setting.started);
+        let state = State { arrays: Arrays::default(), usage, system: System::new() };
         let mut store = Store::new(setting.compiled.engine(), state);
-        store.limiter(|state| &mut state.budget);
+        store.limiter(|state| &mut state.usage);
         store.set_hostcall_fuel(setting.limits.memory as usize);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|store| {
-            store.data().budget.check_time()?;
+            store.data().usage.check_time()?;
             store.data().system.check_output()?;
             Ok(UpdateDeadline::Continue(1))
         });

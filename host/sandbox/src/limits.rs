@@ -1,6 +1,6 @@
 //! The caps on an instance's memory and time.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use kernjob_plugin::Limits;
@@ -9,15 +9,18 @@ use wasmtime::{ResourceLimiter, Result, ensure};
 /// The native stack that a plugin may use: half of what Rust gives a thread by default.
 pub(crate) const STACK: usize = 1 << 20;
 
+/// How often running plugins are checked against their limits.
+pub(crate) const TICK: Duration = Duration::from_millis(20);
+
 /// What an instance has used of its limits.
-pub(crate) struct Budget {
+pub(crate) struct InstanceUsage {
     limits: Limits,
     started: Instant,
     memory: u64,
 }
 
-impl Budget {
-    /// The budget of an instance for a call that began at `started`.
+impl InstanceUsage {
+    /// Nothing used yet, in a call that began at `started`.
     pub(crate) fn new(limits: Limits, started: Instant) -> Self {
         Self { limits, started, memory: 0 }
     }
@@ -45,7 +48,7 @@ impl Budget {
     }
 }
 
-impl ResourceLimiter for Budget {
+impl ResourceLimiter for InstanceUsage {
     fn memory_growing(
         &mut self,
         current: usize,

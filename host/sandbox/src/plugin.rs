@@ -5,9 +5,8 @@ use std::time::Instant;
 use kernjob_array::{Array, MAX_RANK};
 use kernjob_plugin::{Argument, Call, Function, Limits, Output, Plugin, PluginError, Verdict};
 
-use crate::instance::{Instance, Setting};
+use crate::instance::{Compiled, Instance, Setting};
 use crate::memo::Memo;
-use crate::runtime::Compiled;
 use crate::transfer::Piece;
 use crate::{split, unusable, wit};
 

@@ -1,23 +1,16 @@
-//! The engine, and the way from a component's bytes to linked machine code.
+//! The way from a component's bytes to linked machine code.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::thread;
-use std::time::Duration;
 
 use kernjob_cache::{Cache, Key};
 use kernjob_plugin::{Limits, PluginError};
 use wasmtime::component::{Component, Linker};
-use wasmtime::{Config, Engine};
 
-use crate::instance::State;
+use crate::compiler::{self, engine, invalid};
+use crate::instance::{Compiled, State};
 use crate::source::Source;
-use crate::{compiler, limits, transfer, unusable, wasi, wit};
-
-/// How often running plugins are checked against their limits.
-pub(crate) const TICK: Duration = Duration::from_millis(20);
-
-/// A plugin that is ready to be instantiated.
-pub(crate) type Compiled = wit::PluginPre<State>;
+use crate::{limits, transfer, unusable, wasi, wit};
 
 pub(crate) struct Runtime {
     linker: Linker<State>,
@@ -34,7 +27,7 @@ impl Runtime {
     fn start(foreign: bool) -> wasmtime::Result<Self> {
         let engine = engine(foreign)?;
         let mut linker = Linker::new(&engine);
-        wasi::link(&mut linker)?;
+        wasi::link(&mut linker, |state: &mut State| &mut state.system)?;
         transfer::link(&mut linker)?;
 
         if foreign {
@@ -42,7 +35,7 @@ impl Runtime {
             thread::Builder::new().name("plugin-clock".to_owned()).spawn(move || {
                 while let Some(engine) = engine.upgrade() {
                     engine.increment_epoch();
-                    thread::sleep(TICK);
+                    thread::sleep(limits::TICK);
                 }
             })?;
         }
@@ -103,26 +96,4 @@ impl Runtime {
             None => Err(unusable("the component does not export kernjob:plugin/guest")),
         }
     }
-}
-
-pub(crate) fn engine(foreign: bool) -> wasmtime::Result<Engine> {
-    let mut config = Config::new();
-    config
-        .cranelift_nan_canonicalization(foreign)
-        .relaxed_simd_deterministic(true)
-        .epoch_interruption(foreign)
-        .max_wasm_stack(limits::STACK)
-        // No backtrace is shown, and their tables are slow to load.
-        .wasm_backtrace_max_frames(None)
-        .generate_address_map(false)
-        .native_unwind_info(false);
-    if kernjob_os::linux::is_address_space_limited() {
-        // Each instance would otherwise reserve 4 GiB, to spare its code the checks of bounds.
-        config.memory_reservation(0).memory_reservation_for_growth(64 << 20);
-    }
-    Engine::new(&config)
-}
-
-pub(crate) fn invalid(why: impl std::fmt::Display) -> PluginError {
-    unusable(format!("the plugin is not a valid component: {why:#}"))
 }

@@ -8,8 +8,7 @@ use kernjob_plugin::PluginError;
 use wasmtime::component::{Linker, WasmList};
 use wasmtime::{Result, StoreContextMut, bail, ensure};
 
-use crate::instance::State;
-use crate::limits::Budget;
+use crate::limits::InstanceUsage;
 use crate::wit;
 
 /// The arrays that an instance can reach. They are lent to it for one export's run, by pointer,
@@ -41,16 +40,20 @@ struct Target {
     written: Vec<u64>,
 }
 
-pub(crate) fn link(linker: &mut Linker<State>) -> Result<()> {
-    type Store<'a> = StoreContextMut<'a, State>;
+/// The data of a store that arrays can be lent to.
+pub(crate) trait HasArrays: 'static {
+    fn arrays(&mut self) -> (&mut Arrays, &InstanceUsage);
+}
+
+pub(crate) fn link<S: HasArrays>(linker: &mut Linker<S>) -> Result<()> {
     linker.instance(&format!("kernjob:plugin/types@{}", wit::VERSION))?;
     // By hand, because generated bindings would copy every element twice.
     let mut host = linker.instance(&format!("kernjob:plugin/host@{}", wit::VERSION))?;
     host.func_wrap(
         "read",
-        |mut store: Store<'_>, (id, span, scalar): (u32, wit::Span, wit::Scalar)| {
-            let State { arrays, budget, .. } = store.data_mut();
-            let bytes = NonNull::from(arrays.read(id, span, scalar.into(), budget)?);
+        |mut store: StoreContextMut<'_, S>, (id, span, scalar): (u32, wit::Span, wit::Scalar)| {
+            let (arrays, usage) = store.data_mut().arrays();
+            let bytes = NonNull::from(arrays.read(id, span, scalar.into(), usage)?);
             // SAFETY: the bytes are copied to the plugin before it can call the host again or return,
             // and only that could change or free them.
             let bytes: &'static [u8] = unsafe { bytes.as_ref() };
@@ -59,12 +62,13 @@ pub(crate) fn link(linker: &mut Linker<State>) -> Result<()> {
     )?;
     host.func_wrap(
         "write",
-        |mut store: Store<'_>, (start, scalar, list): (u64, wit::Scalar, WasmList<u8>)| {
-            let Some(mut target) = store.data_mut().arrays.output.take() else {
+        |mut store: StoreContextMut<'_, S>,
+         (start, scalar, list): (u64, wit::Scalar, WasmList<u8>)| {
+            let Some(mut target) = store.data_mut().arrays().0.output.take() else {
                 bail!("the plugin wrote where it has no output");
             };
             let result = target.write(start, scalar.into(), list.as_le_slice(&store));
-            store.data_mut().arrays.output = Some(target);
+            store.data_mut().arrays().0.output = Some(target);
             result
         },
     )?;
@@ -74,17 +78,17 @@ pub(crate) fn link(linker: &mut Linker<State>) -> Result<()> {
 }
 
 /// Lends arrays to the plugin in `store` while `run` lasts, and checks that it wrote all of `output`.
-pub(crate) fn lend<T>(
-    store: &mut wasmtime::Store<State>,
+pub(crate) fn lend<S: HasArrays, T>(
+    store: &mut wasmtime::Store<S>,
     inputs: &[Option<&Array>],
     output: Option<Piece<'_>>,
-    run: impl FnOnce(&mut wasmtime::Store<State>) -> Result<T>,
+    run: impl FnOnce(&mut wasmtime::Store<S>) -> Result<T>,
 ) -> Result<T> {
-    let arrays = &mut store.data_mut().arrays;
+    let arrays = store.data_mut().arrays().0;
     arrays.inputs = inputs.iter().map(|input| input.map(NonNull::from)).collect();
     arrays.output = output.map(Target::new);
     let result = run(store);
-    let arrays = &mut store.data_mut().arrays;
+    let arrays = store.data_mut().arrays().0;
     arrays.inputs.clear();
     let output = arrays.output.take();
     let value = result?;
@@ -95,7 +99,13 @@ pub(crate) fn lend<T>(
 }
 
 impl Arrays {
-    fn read(&mut self, id: u32, span: wit::Span, scalar: Scalar, budget: &Budget) -> Result<&[u8]> {
+    fn read(
+        &mut self,
+        id: u32,
+        span: wit::Span,
+        scalar: Scalar,
+        usage: &InstanceUsage,
+    ) -> Result<&[u8]> {
         let Some(Some(array)) = self.inputs.get(id as usize) else {
             bail!("the plugin read an array that it was not given, or that has no elements yet");
         };
@@ -105,7 +115,7 @@ impl Arrays {
         let len = array.len();
         ensure!(end <= len, "the plugin read elements {start}..{end}, outside an array of {len}");
         let size = (end - start) * scalar.size();
-        budget.check_memory(size as u64)?;
+        usage.check_memory(size as u64)?;
         ensure!(u32::try_from(size).is_ok(), "the plugin read more than 4 GiB at once");
 
         let bytes = &array.bytes()[start * array.scalar().size()..end * array.scalar().size()];

@@ -81,7 +81,7 @@ pub fn read(text: &str, skip: usize, max_bytes: usize) -> Result<Vec<(String, Ar
         .filter(|(_, line)| !line.is_empty() && (!is_summary || !line.contains(" = ")));
     let expected = |number: Option<usize>, what: &str| {
         let place = number.map_or("it ends early".to_owned(), |number| format!("line {number}"));
-        format!("{place}: expected {what}; {}", crate::slot::REMEDY)
+        format!("{place}: expected {what}; {}", crate::REMEDY)
     };
     let mut arrays = Vec::new();
     let mut room = max_bytes;

@@ -76,7 +76,7 @@ pub fn unpack(
     if file.starts_with(LFS_POINTER) {
         return Err("it is a Git LFS pointer, not the data; run `git lfs pull`".to_owned());
     }
-    let damaged = || format!("it is cut short or damaged; {}", crate::slot::REMEDY);
+    let damaged = || format!("it is cut short or damaged; {}", crate::REMEDY);
     let mut rest = file.strip_prefix(MAGIC).ok_or_else(damaged)?;
     let mut next_plane = || {
         let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);

@@ -61,7 +61,7 @@ impl Header {
         check_format(text)?;
         let fields: HashMap<_, _> =
             fenced(text).filter_map(|line| line.trim_start().split_once(": ")).collect();
-        let damaged = |key: &str| format!("its `{key}` is damaged; {}", crate::slot::REMEDY);
+        let damaged = |key: &str| format!("its `{key}` is damaged; {}", crate::REMEDY);
         let optional = |key: &str| match fields.get(key) {
             Some(value) if value.starts_with('"') => {
                 serde_json::from_str(value).map(Some).map_err(|_| damaged(key))

@@ -2,18 +2,18 @@
 //!
 //! A snapshot is a `header` and a `body`. Large arrays go to a `data` file that is named after its
 //! digest, so that renaming `.snap.new` to `.snap` is all that accepting takes. `name` says what
-//! the files are called, and `slot` reads and changes them. `pending` and `orphans` serve
+//! the files are called, and `files` reads and changes them. `pending` and `orphans` serve
 //! the commands, which show a `diff`.
 
 mod accepted;
 mod body;
 mod data;
 mod diff;
+mod files;
 mod header;
 mod name;
 mod orphans;
 mod pending;
-mod slot;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -30,13 +30,16 @@ pub use name::{FOLDER, folder_of};
 pub use orphans::{orphans, prune};
 pub use pending::Pending;
 
+use files::SnapshotFiles;
 use header::{Header, Subject};
-use slot::Slot;
 
 /// Why a snapshot could not be read or written. The message names the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct SnapshotError(pub String);
+
+/// What to do about a damaged file.
+const REMEDY: &str = "restore it from version control, or delete the snapshot and record it again";
 
 type Result<T, E = SnapshotError> = std::result::Result<T, E>;
 
@@ -58,7 +61,7 @@ pub struct Contents {
 /// The place of one check's snapshot, which may or may not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
-    slot: Slot,
+    files: SnapshotFiles,
     subject: Subject,
 }
 
@@ -71,17 +74,17 @@ impl Snapshot {
             check: check.to_owned(),
             device: device.map(str::to_owned),
         };
-        Self { slot: Slot::new(&folder_of(job), &name::stem(&subject)), subject }
+        Self { files: SnapshotFiles::new(&folder_of(job), &name::stem(&subject)), subject }
     }
 
     /// The accepted file.
     pub fn path(&self) -> &Path {
-        &self.slot.accepted
+        &self.files.accepted
     }
 
     /// What is accepted, if anything. Contents of more than `max_bytes` are refused.
     pub fn load(&self, max_bytes: usize) -> Result<Option<Contents>> {
-        self.slot.load_accepted(max_bytes)
+        self.files.load_accepted(max_bytes)
     }
 
     /// Writes or replaces the pending snapshot, and gives its path.
@@ -94,15 +97,15 @@ impl Snapshot {
         let arrays: Vec<&Array> = contents.arrays.iter().map(|(_, array)| &**array).collect();
         let data = (!body::is_small(&arrays)).then(|| data::Packed::of(&arrays));
         let body = body::write(&contents.arrays, data.as_ref().map(|data| &data.digest));
-        self.slot.propose(&format!("{header}{body}"), data.as_ref())?;
-        Ok(self.slot.pending.clone())
+        self.files.propose(&format!("{header}{body}"), data.as_ref())?;
+        Ok(self.files.pending.clone())
     }
 
     /// Removes the pending snapshot, if there is one.
     pub fn withdraw(&self) -> Result<()> {
-        if !self.slot.pending.exists() {
+        if !self.files.pending.exists() {
             return Ok(());
         }
-        self.slot.change(|| slot::remove(&self.slot.pending))
+        self.files.change(|| files::remove(&self.files.pending))
     }
 }

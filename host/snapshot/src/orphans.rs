@@ -5,30 +5,32 @@ use std::path::{Path, PathBuf};
 
 use kernjob_job::{Job, manifest};
 
-use crate::slot::{self, Slot};
+use crate::files::{self, SnapshotFiles};
 use crate::{Result, name};
 
 /// The orphans in `folder`, of the jobs that `is_wanted`. It is asked about `None` for the files
 /// that have no job.
 pub fn orphans(folder: &Path, is_wanted: &dyn Fn(Option<&Path>) -> bool) -> Result<Vec<PathBuf>> {
-    let _lock = slot::lock(folder);
+    let _lock = files::lock(folder);
     find(folder, is_wanted)
 }
 
 /// Removes the [`orphans`], and gives their paths.
 pub fn prune(folder: &Path, is_wanted: &dyn Fn(Option<&Path>) -> bool) -> Result<Vec<PathBuf>> {
-    let _lock = slot::lock(folder);
+    let _lock = files::lock(folder);
     let mut found = find(folder, is_wanted)?;
     // Data goes last, so that no snapshot is ever without it.
     found.sort_by_key(|path| name::file_name(path).ends_with(name::DATA));
-    found.iter().try_for_each(|path| slot::remove(path))?;
+    found.iter().try_for_each(|path| files::remove(path))?;
     Ok(found)
 }
 
 fn find(folder: &Path, is_wanted: &dyn Fn(Option<&Path>) -> bool) -> Result<Vec<PathBuf>> {
     let beside = name::beside(folder);
-    let jobs: HashMap<_, _> =
-        slot::list(&beside)?.iter().map(|file| (name::job_part(file), beside.join(file))).collect();
+    let jobs: HashMap<_, _> = files::list(&beside)?
+        .iter()
+        .map(|file| (name::job_part(file), beside.join(file)))
+        .collect();
     let mut uses = HashMap::new();
     let mut is_orphan = |file: &str| {
         // Writers hold the lock, so this one's is dead.
@@ -43,20 +45,20 @@ fn find(folder: &Path, is_wanted: &dyn Fn(Option<&Path>) -> bool) -> Result<Vec<
         }
         let is_used = job
             .is_some_and(|job| uses.entry(job).or_insert_with(|| Uses::of(job)).has(&parts[1..]));
-        let (slot, path) = (Slot::new(folder, stem), folder.join(file));
+        let (files, path) = (SnapshotFiles::new(folder, stem), folder.join(file));
         if !file.ends_with(name::DATA) {
             return !is_used && is_understood(&path);
         }
-        slot.data_in_use().is_some_and(|named| !is_used || !named.contains(&path))
+        files.data_in_use().is_some_and(|named| !is_used || !named.contains(&path))
     };
-    let files = slot::list(folder)?;
-    Ok(files.iter().filter(|file| is_orphan(file)).map(|file| folder.join(file)).collect())
+    let names = files::list(folder)?;
+    Ok(names.iter().filter(|file| is_orphan(file)).map(|file| folder.join(file)).collect())
 }
 
 /// Snapshots of other tools and of later formats follow rules that we do not know.
 fn is_understood(path: &Path) -> bool {
-    let text = slot::read(path).ok().flatten();
-    text.is_some_and(|text| slot::read_header(&text).is_ok())
+    let text = files::read(path).ok().flatten();
+    text.is_some_and(|text| files::read_header(&text).is_ok())
 }
 
 /// The snapshots of one job, by the parts of their names.

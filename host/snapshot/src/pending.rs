@@ -3,14 +3,14 @@
 use std::fs::{self, File};
 use std::path::Path;
 
+use crate::files::{self, SnapshotFiles};
 use crate::header::{self, Subject};
-use crate::slot::{self, Slot};
 use crate::{Contents, Result, body, cannot, diff, name};
 
 /// A pending snapshot, as it was when it was found.
 #[derive(Debug)]
 pub struct Pending {
-    slot: Slot,
+    files: SnapshotFiles,
     text: String,
     /// Missing if the header cannot be read.
     subject: Option<Subject>,
@@ -20,11 +20,12 @@ impl Pending {
     /// The pending snapshots in `folder` that kernjob wrote.
     pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
         let mut found = Vec::new();
-        for stem in slot::list(folder)?.iter().filter_map(|file| file.strip_suffix(name::PENDING)) {
-            let slot = Slot::new(folder, stem);
-            if let Some(text) = slot::read(&slot.pending)?.filter(|text| header::is_ours(text)) {
-                let subject = slot::read_header(&text).ok().map(|(header, _)| header.subject);
-                found.push(Self { slot, text, subject });
+        for stem in files::list(folder)?.iter().filter_map(|file| file.strip_suffix(name::PENDING))
+        {
+            let files = SnapshotFiles::new(folder, stem);
+            if let Some(text) = files::read(&files.pending)?.filter(|text| header::is_ours(text)) {
+                let subject = files::read_header(&text).ok().map(|(header, _)| header.subject);
+                found.push(Self { files, text, subject });
             }
         }
         Ok(found)
@@ -32,20 +33,20 @@ impl Pending {
 
     /// The pending file.
     pub fn path(&self) -> &Path {
-        &self.slot.pending
+        &self.files.pending
     }
 
     /// The file that it becomes.
     pub(crate) fn accepted_path(&self) -> &Path {
-        &self.slot.accepted
+        &self.files.accepted
     }
 
     /// Whether `file` is its job, itself or the snapshot that it would replace, going by the name.
     pub fn belongs_to(&self, file: &Path) -> bool {
         let file = name::file_name(file);
         match name::stem_of(&file) {
-            Some(stem) => stem == self.slot.stem,
-            None => name::parts(&self.slot.stem)[0] == name::job_part(&file),
+            Some(stem) => stem == self.files.stem,
+            None => name::parts(&self.files.stem)[0] == name::job_part(&file),
         }
     }
 
@@ -54,7 +55,7 @@ impl Pending {
         let Some(Subject { job, case, .. }) = &self.subject else {
             return self.path().display().to_string();
         };
-        let job = name::beside(&self.slot.folder).join(job);
+        let job = name::beside(&self.files.folder).join(job);
         format!("{}[{case}]", job.strip_prefix(".").unwrap_or(&job).display())
     }
 
@@ -66,13 +67,13 @@ impl Pending {
     }
 
     fn load(&self) -> Result<Contents> {
-        self.slot.parse(self.path(), &self.text, usize::MAX)
+        self.files.parse(self.path(), &self.text, usize::MAX)
     }
 
     /// The lines that show what accepting it would change.
     pub fn diff(&self) -> Result<Vec<String>> {
         let new = self.load()?;
-        let remark = match self.slot.load_accepted(usize::MAX) {
+        let remark = match self.files.load_accepted(usize::MAX) {
             Ok(Some(old)) => return Ok(diff::between(&old, &new)),
             Ok(None) => "a new snapshot".to_owned(),
             Err(error) => format!("there is nothing to compare with: {error}"),
@@ -84,13 +85,13 @@ impl Pending {
     pub fn accept(&self) -> Result<()> {
         self.decide("accept", || {
             self.load()?;
-            if let Some(old) = slot::read(self.accepted_path())? {
+            if let Some(old) = files::read(self.accepted_path())? {
                 header::check_format(&old)
                     .map_err(|reason| cannot("replace", self.accepted_path(), reason))?;
             }
             // The old snapshot is about to go, so the new one must outlast a power cut.
-            let data = body::digest(&self.text).map(|digest| self.slot.data(&digest));
-            (data.iter().chain([&self.slot.pending]))
+            let data = body::digest(&self.text).map(|digest| self.files.data(&digest));
+            (data.iter().chain([&self.files.pending]))
                 .try_for_each(|path| File::open(path)?.sync_all())
                 .and_then(|()| fs::rename(self.path(), self.accepted_path()))
                 .map_err(|error| cannot("accept", self.path(), error))
@@ -99,13 +100,13 @@ impl Pending {
 
     /// Removes it.
     pub fn reject(&self) -> Result<()> {
-        self.decide("reject", || slot::remove(self.path()))
+        self.decide("reject", || files::remove(self.path()))
     }
 
     /// A decision holds for what the user saw, and a run may have replaced that since.
     fn decide(&self, verb: &str, change: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.slot.change(|| {
-            if slot::read(self.path())?.as_ref() != Some(&self.text) {
+        self.files.change(|| {
+            if files::read(self.path())?.as_ref() != Some(&self.text) {
                 return Err(cannot(verb, self.path(), "it has changed meanwhile; review it again"));
             }
             change()

@@ -75,12 +75,12 @@ fn check_shape(found: &[usize], wanted: &[usize]) -> Result<()> {
 }
 
 /// The memory that a file may still ask for.
-pub(super) struct Budget {
+pub(super) struct MemoryBudget {
     limit: usize,
     left: usize,
 }
 
-impl Budget {
+impl MemoryBudget {
     /// Accounts for an array that a file claims to hold, before any of it is read.
     pub fn spend(&mut self, scalar: Scalar, shape: &[usize]) -> Result<()> {
         if shape.len() > MAX_RANK {
@@ -109,8 +109,8 @@ impl Budget {
 }
 
 impl Wanted<'_> {
-    pub(super) fn budget(&self) -> Budget {
-        Budget { limit: self.max_bytes, left: self.max_bytes }
+    pub(super) fn budget(&self) -> MemoryBudget {
+        MemoryBudget { limit: self.max_bytes, left: self.max_bytes }
     }
 
     /// The element type, if it is a struct.

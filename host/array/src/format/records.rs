@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use rayon::prelude::*;
 
-use super::fit::Budget;
+use super::fit::MemoryBudget;
 use super::{Result, Saved};
 use crate::{Array, Element, Leaf};
 
@@ -66,7 +66,7 @@ impl Records {
         &self,
         input: &mut dyn Input,
         shape: &[usize],
-        budget: &mut Budget,
+        budget: &mut MemoryBudget,
     ) -> Result<Vec<Array>> {
         let allocate = |leaf: &Leaf| budget.allocate(leaf.scalar, &leaf.shape_in(shape));
         let mut arrays = self.leaves.iter().map(allocate).collect::<Result<Vec<_>>>()?;

@@ -8,7 +8,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
-use super::fit::{Budget, Held};
+use super::fit::{Held, MemoryBudget};
 use super::records::Input;
 use super::{FormatError, Result, Saved, Wanted, names};
 use crate::{Array, Scalar};
@@ -65,7 +65,7 @@ pub(super) fn read(mut file: File, size: u64, wanted: Wanted<'_>) -> Result<Held
     Ok(Held { arrays: arrays.collect::<Result<_>>()?, lanes })
 }
 
-fn read_tensor(file: &mut File, info: &TensorInfo, budget: &mut Budget) -> Result<Array> {
+fn read_tensor(file: &mut File, info: &TensorInfo, budget: &mut MemoryBudget) -> Result<Array> {
     let scalar = match info.dtype {
         Dtype::BOOL => Scalar::Uchar,
         Dtype::C64 => {

@@ -23,7 +23,7 @@ pub fn is_builtin(name: &str) -> bool {
     SPECIAL.iter().any(|(special, _)| *special == name) || is_reduction(name) || Op::exists(name)
 }
 
-/// Help that names a function one letter away from `name`.
+/// The function that is one letter away from `name`.
 pub fn nearest_function(name: &str) -> Option<String> {
     let cuts = || {
         name.char_indices()
@@ -40,7 +40,7 @@ pub fn nearest_function(name: &str) -> Option<String> {
         .into_iter()
         .chain(cuts().map(|(head, _, rest)| format!("{head}{rest}")))
         .chain(('a'..='z').flat_map(with_letter));
-    near.find(|near| is_builtin(near)).map(|near| format!("did you mean `{near}`?"))
+    near.find(|near| is_builtin(near))
 }
 
 fn is_reduction(name: &str) -> bool {
@@ -131,7 +131,7 @@ impl<'a> Compiler<'a> {
             return Err(span
                 .error(format!("`{function}` is not a function of formulas"))
                 .help(help)
-                .help_if(nearest_function(function)));
+                .did_you_mean(nearest_function(function)));
         }
         let operands = operands.iter().map(|operand| self.node(operand)).collect::<Result<_>>()?;
         self.apply(function, operands, span)

@@ -2,21 +2,9 @@
 
 use kernjob_array::{Native, Scalar, with_native};
 
-use super::{Block, Lanes, Machine, Node};
+use super::{Block, Gather, Lanes, Machine};
 use crate::ops::{from_lane, to_lane};
 use crate::{Result, Span};
-
-pub(crate) struct Gather {
-    /// The position of the array among the machine's.
-    pub array: usize,
-    /// How messages name it.
-    pub label: String,
-    pub shape: Vec<usize>,
-    /// One integer for each axis.
-    pub indices: Vec<Node>,
-    /// Whether this is a bare name, whose index is the element's own and so in range.
-    pub is_whole: bool,
-}
 
 /// Refuses an `index` that an axis of `size` elements lacks. A negative one is a huge lane.
 pub(crate) fn check_index(

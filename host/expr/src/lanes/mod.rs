@@ -13,9 +13,8 @@ use std::time::Instant;
 
 use kernjob_array::Array;
 
-pub(crate) use gather::{Gather, check_index};
-pub(crate) use node::{Form, Node};
-pub(crate) use reduce::{Reduce, Reduction};
+pub(crate) use gather::check_index;
+pub(crate) use node::{Form, Gather, Node, Reduce, Reduction};
 
 use crate::ops::Op;
 use crate::{Error, Result, Span};

@@ -2,8 +2,7 @@
 
 use kernjob_array::Scalar;
 
-use super::{Gather, Reduce};
-use crate::ops::{Op, exact_division};
+use crate::ops::{Op, Overflow, exact_division, widened};
 use crate::{Numeric, Result, Span};
 
 pub(crate) struct Node {
@@ -27,6 +26,57 @@ pub(crate) enum Form {
     /// Sets a slot to the first node, then gives the second.
     Let(usize, Box<[Node; 2]>),
     Reduce(Box<Reduce>),
+}
+
+pub(crate) struct Gather {
+    /// The position of the array among the machine's.
+    pub array: usize,
+    /// How messages name it.
+    pub label: String,
+    pub shape: Vec<usize>,
+    /// One integer for each axis.
+    pub indices: Vec<Node>,
+    /// Whether this is a bare name, whose index is the element's own and so in range.
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reduction {
+    Sum,
+    Product,
+    Min,
+    Max,
+    ArgMin,
+    ArgMax,
+}
+
+impl Reduction {
+    pub(crate) const NAMED: [(&str, Self); 6] = [
+        ("sum", Self::Sum),
+        ("product", Self::Product),
+        ("min", Self::Min),
+        ("max", Self::Max),
+        ("argmin", Self::ArgMin),
+        ("argmax", Self::ArgMax),
+    ];
+
+    /// The declared type of the result, for terms declared as `term`.
+    pub(crate) fn result(self, term: Scalar) -> Scalar {
+        match self {
+            Self::Sum | Self::Product => widened(term),
+            Self::Min | Self::Max => term,
+            Self::ArgMin | Self::ArgMax => Scalar::Long,
+        }
+    }
+}
+
+pub(crate) struct Reduce {
+    pub reduction: Reduction,
+    pub overflow: Overflow,
+    /// The slot of the running variable.
+    pub slot: usize,
+    /// The range's start, end and step, and the term.
+    pub parts: [Node; 4],
 }
 
 impl Node {

@@ -5,51 +5,12 @@
 
 use kernjob_array::Scalar;
 
-use super::{BLOCK, Block, Lanes, Machine, Node};
+use super::{BLOCK, Block, Lanes, Machine, Node, Reduce, Reduction};
 use crate::ops::{Overflow, Wide, widened};
 use crate::{Result, Sequence};
 
 /// From this many elements on, a block advances through a shared range in step.
 const WIDE_ENOUGH: usize = 32;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reduction {
-    Sum,
-    Product,
-    Min,
-    Max,
-    ArgMin,
-    ArgMax,
-}
-
-impl Reduction {
-    pub(crate) const NAMED: [(&str, Self); 6] = [
-        ("sum", Self::Sum),
-        ("product", Self::Product),
-        ("min", Self::Min),
-        ("max", Self::Max),
-        ("argmin", Self::ArgMin),
-        ("argmax", Self::ArgMax),
-    ];
-
-    /// The declared type of the result, for terms declared as `term`.
-    pub(crate) fn result(self, term: Scalar) -> Scalar {
-        match self {
-            Self::Sum | Self::Product => widened(term),
-            Self::Min | Self::Max => term,
-            Self::ArgMin | Self::ArgMax => Scalar::Long,
-        }
-    }
-}
-
-pub(crate) struct Reduce {
-    pub reduction: Reduction,
-    pub overflow: Overflow,
-    /// The slot of the running variable.
-    pub slot: usize,
-    /// The range's start, end and step, and the term.
-    pub parts: [Node; 4],
-}
 
 /// One element's range.
 #[derive(Clone, Copy)]

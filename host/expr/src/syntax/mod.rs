@@ -4,10 +4,8 @@ mod conditions;
 mod lexer;
 mod mentions;
 mod parser;
-mod template;
 
 pub use mentions::{Mention, Usage};
-pub use template::Template;
 
 use crate::{Result, Span, Value};
 

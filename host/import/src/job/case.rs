@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use kernjob_array::{Element, Struct};
 
-use super::text::{Keys, list, plain, sizes, string, table};
 use super::values::{Values, fields};
 use crate::program::{Parameter, Type};
+use crate::write::{Keys, Tables, list, plain, sizes, string, table};
 
 /// Names that mean something else in a job's expressions.
 const RESERVED: [&str; 6] = ["device", "platform", "kernel", "prev", "true", "false"];
@@ -14,10 +14,7 @@ const RESERVED: [&str; 6] = ["device", "platform", "kernel", "prev", "true", "fa
 #[derive(Default)]
 pub(crate) struct Case {
     pub name: String,
-    pub buffers: Vec<(String, Keys)>,
-    pub step: Keys,
-    pub checks: Vec<Keys>,
-    pub xfail: Vec<Keys>,
+    pub tables: Tables,
     /// The structs that are passed by value.
     pub structs: Vec<Arc<Struct>>,
     /// The kernel's parameters, if they could be read from its source.
@@ -67,7 +64,7 @@ impl Case {
         let is_free = |name: &&String| !RESERVED.contains(&name.as_str()) && !name.is_empty();
         let named = self.parameters.get(position).map(|parameter| &parameter.name).filter(is_free);
         let mut name = named.cloned().unwrap_or_else(|| format!("arg{position}"));
-        while self.buffers.iter().any(|(taken, _)| *taken == name) {
+        while self.tables.buffers.iter().any(|(taken, _)| *taken == name) {
             name.push('_');
         }
         let is_image = more.iter().any(|(key, _)| *key == "image");
@@ -77,22 +74,24 @@ impl Case {
             table(&[("buffer", string(&name)), ("reinterpret", true.to_string())])
         });
         let keys = vec![("type", string(&element.to_string())), ("shape", sizes(shape))];
-        self.buffers.push((name.clone(), [keys, more].concat()));
+        self.tables.buffers.push((name.clone(), [keys, more].concat()));
         name
     }
 
     pub(crate) fn check(&mut self, buffer: &str, how: Keys) {
-        self.checks.push([vec![("buffer", string(buffer))], how].concat());
+        self.tables.checks.push([vec![("buffer", string(buffer))], how].concat());
     }
 
     /// Launches `kernel` with the arguments passed so far.
     pub(crate) fn launch(&mut self, kernel: &str, range: Range) {
-        self.step.push(("kernel", plain(kernel)));
+        self.tables.step.push(("kernel", plain(kernel)));
         if !self.args.is_empty() {
-            self.step.push(("args", list(self.args.drain(..))));
+            self.tables.step.push(("args", list(self.args.drain(..))));
         }
         let keys =
             [("global", Some(range.global)), ("local", range.local), ("offset", range.offset)];
-        self.step.extend(keys.into_iter().filter_map(|(key, value)| Some((key, sizes(&value?)))));
+        self.tables
+            .step
+            .extend(keys.into_iter().filter_map(|(key, value)| Some((key, sizes(&value?)))));
     }
 }

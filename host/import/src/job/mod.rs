@@ -1,7 +1,6 @@
 //! A job on its way to TOML.
 
 mod case;
-pub(crate) mod text;
 mod values;
 
 use std::collections::{BTreeMap, HashMap};
@@ -10,11 +9,11 @@ use std::path::Path;
 use kernjob_array::{Element, Struct};
 
 pub(crate) use case::{Case, Range};
-use text::{Keys, list, string, table};
 pub(crate) use values::{Values, cast};
 
 use crate::Imported;
 use crate::program::Program;
+use crate::write::{Keys, Tables, list, section, string};
 
 pub(crate) struct Job {
     pub description: String,
@@ -34,44 +33,25 @@ impl Job {
     }
 
     pub(crate) fn finish(mut self) -> Imported {
-        let is_unchecked = self.cases.iter().any(|case| case.checks.is_empty());
+        let is_unchecked = self.cases.iter().any(|case| case.tables.checks.is_empty());
         let mut text = format!("description = {}\n", string(&self.description));
         text += &section("[devices.main]", &self.device);
         text += &section("[programs.main]", &[self.program.keys, self.build].concat());
-        let mut types = BTreeMap::new();
-        for layout in self.cases.iter().flat_map(|case| &case.structs) {
-            declare(layout, &mut types);
-        }
-        text.extend(types.into_values());
         let mut shared = take_shared(&mut self.cases);
+        for layout in self.cases.iter().flat_map(|case| &case.structs) {
+            declare(layout, &mut shared.types);
+        }
         shared.xfail.extend(self.xfail);
-        text += &body(&shared, "");
+        text += &shared.write(None);
         make_names_unique(&mut self.cases);
         for case in self.cases.iter().filter(|case| !case.name.is_empty()) {
-            text += &section("[[cases]]", &[("name", string(&case.name))]);
-            text += &body(case, "cases.");
+            text += &case.tables.write(Some(&case.name));
         }
         Imported { job: text, files: self.program.files, is_unchecked }
     }
 }
 
-/// Nothing, if there are no keys.
-fn section<K: std::fmt::Display>(header: &str, keys: &[(K, String)]) -> String {
-    let lines: String = keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
-    if keys.is_empty() { lines } else { format!("\n{header}\n{lines}") }
-}
-
-fn body(case: &Case, prefix: &str) -> String {
-    let buffers = case.buffers.iter().filter(|(_, keys)| !keys.is_empty());
-    let buffers: Vec<_> = buffers.map(|(name, keys)| (name, table(keys))).collect();
-    let mut text = section(&format!("[{prefix}buffers]"), &buffers);
-    text += &section(&format!("[[{prefix}steps]]"), &case.step);
-    text.extend(case.checks.iter().map(|keys| section(&format!("[[{prefix}checks]]"), keys)));
-    text.extend(case.xfail.iter().map(|keys| section(&format!("[[{prefix}xfail]]"), keys)));
-    text
-}
-
-fn declare(layout: &Struct, types: &mut BTreeMap<String, String>) {
+fn declare(layout: &Struct, types: &mut BTreeMap<String, Keys>) {
     let mut fields = Vec::new();
     for (field, _) in &layout.fields {
         if let Element::Struct(inner) = &field.element {
@@ -85,15 +65,18 @@ fn declare(layout: &Struct, types: &mut BTreeMap<String, String>) {
     if Struct::new(&layout.name, unpacked, false).as_ref() != Some(layout) {
         keys.push(("packed", true.to_string()));
     }
-    types.insert(layout.name.clone(), section(&format!("[types.{}]", layout.name), &keys));
+    types.insert(layout.name.clone(), keys);
 }
 
-/// Moves what all `cases` have in common to a case of its own, which lies beneath them in a job.
-fn take_shared(cases: &mut [Case]) -> Case {
-    let mut shared = Case::default();
-    for (name, keys) in cases.first().map(|first| first.buffers.clone()).unwrap_or_default() {
+/// Moves what all `cases` have in common to the job's own tables.
+fn take_shared(cases: &mut [Case]) -> Tables {
+    let mut shared = Tables::default();
+    for (name, keys) in cases.first().map(|first| first.tables.buffers.clone()).unwrap_or_default()
+    {
         let own: Option<Vec<&mut Keys>> = (cases.iter_mut())
-            .map(|case| case.buffers.iter_mut().find(|(own, _)| *own == name).map(|(_, keys)| keys))
+            .map(|case| {
+                case.tables.buffers.iter_mut().find(|(own, _)| *own == name).map(|(_, keys)| keys)
+            })
             .collect();
         let Some(own) = own else { continue };
         let common: Keys =
@@ -102,9 +85,9 @@ fn take_shared(cases: &mut [Case]) -> Case {
         // A buffer with nothing in common is declared by each case.
         shared.buffers.push((name, common));
     }
-    shared.step = take_if_equal(cases, |case| &mut case.step);
-    shared.checks = take_if_equal(cases, |case| &mut case.checks);
-    shared.xfail = take_if_equal(cases, |case| &mut case.xfail);
+    shared.step = take_if_equal(cases, |case| &mut case.tables.step);
+    shared.checks = take_if_equal(cases, |case| &mut case.tables.checks);
+    shared.xfail = take_if_equal(cases, |case| &mut case.tables.xfail);
     shared
 }
 

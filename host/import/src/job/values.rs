@@ -2,7 +2,7 @@
 
 use kernjob_array::{Element, Native, Number, Scalar, Struct, with_native};
 
-use super::text::{list, string, table};
+use crate::write::{list, string, table};
 
 /// A pattern of numbers that repeats until it fills `count` elements.
 #[derive(Clone, Debug)]

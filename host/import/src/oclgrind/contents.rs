@@ -4,9 +4,9 @@ use kernjob_array::{Native, Number, Scalar, with_native};
 use kernjob_expr::Result;
 
 use super::header::Header;
-use crate::job::text::string;
 use crate::job::{Values, cast};
 use crate::words::{Word, Words};
+use crate::write::string;
 
 /// The most values of a range that are written out.
 const MAX_LISTED: usize = 1 << 19;

@@ -9,10 +9,10 @@ use std::path::Path;
 use kernjob_array::{Element, Scalar};
 use kernjob_expr::Result;
 
-use crate::job::text::string;
 use crate::job::{Case, Job, Range};
 use crate::program::{Parameter, Program, Settings, locate};
 use crate::words::{Word, Words};
+use crate::write::string;
 use contents::Contents;
 use header::Header;
 

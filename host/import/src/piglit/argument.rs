@@ -8,8 +8,8 @@ use kernjob_opencl::protocol::Sampler;
 use super::numbers::number;
 use super::sections::boolean;
 use crate::job::Values;
-use crate::job::text::{Keys, string, table};
 use crate::words::{Word, Words};
+use crate::write::{Keys, string, table};
 
 pub(super) enum Argument {
     /// The keys of a job's sampler.

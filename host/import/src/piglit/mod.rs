@@ -12,9 +12,9 @@ use std::path::Path;
 use kernjob_expr::{Result, Span};
 
 use crate::job::Job;
-use crate::job::text::string;
 use crate::program::{Program, Settings};
 use crate::words::Word;
+use crate::write::string;
 use sections::{Document, is_set};
 
 const OPEN: &str = "/*!";

@@ -5,8 +5,8 @@ use std::path::Path;
 use kernjob_expr::Result;
 
 use super::sections::{Entry, Section, is_set};
-use crate::job::text::{Keys, escape_braces, list, plain, string};
 use crate::program::{Settings, locate};
+use crate::write::{Keys, escape_braces, list, plain, string};
 
 /// The keys of the job's device.
 pub(super) fn device(config: &Section<'_>) -> Result<Keys> {
@@ -48,19 +48,9 @@ pub(super) fn build(config: &Section<'_>, input: &Path) -> Result<(Keys, Setting
         Settings { defines: extensions(config, "require_device_extensions"), folders: Vec::new() };
     let mut options = Vec::new();
     if let Some(entry) = config.get("build_options") {
-        let words = shlex::split(&entry.text())
-            .ok_or_else(|| entry.key.error("a quote in these options is not closed"))?;
-        let mut words = words.into_iter();
-        while let Some(mut word) = words.next() {
-            if word == "-I" || word == "-D" {
-                word += &words
-                    .next()
-                    .ok_or_else(|| entry.key.error(format!("`{word}` needs a value")))?;
-            }
-            if let Some(folder) = word.strip_prefix("-I") {
-                settings.folders.extend(locate(input, folder));
-                continue;
-            }
+        let (folders, words) = kernjob_job::split_options(&entry.text(), entry.key.span())?;
+        settings.folders.extend(folders.iter().flat_map(|folder| locate(input, folder)));
+        for word in words {
             settings.defines.extend(word.strip_prefix("-D").map(str::to_owned));
             options.push(escape_braces(&quoted(word)));
         }

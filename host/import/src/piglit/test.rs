@@ -8,15 +8,15 @@ use kernjob_opencl::ImageFormat;
 
 use super::argument::{Argument, Contents, Data};
 use super::sections::{Entry, Section, is_set};
-use crate::job::text::{Keys, string, table};
 use crate::job::{Case, Range, Values};
 use crate::program::Program;
+use crate::write::{Keys, string, table};
 
 /// What piglit gives a `local` pointer for a null buffer, whatever its length: a handle's size.
 const LEAST_LOCAL_BYTES: usize = 8;
 
 /// The `arg_in` and the `arg_out` of one index.
-struct Slot {
+struct ArgumentPair {
     /// Where the index stands last.
     span: Span,
     input: Option<Argument>,
@@ -43,14 +43,14 @@ pub(super) fn case(test: &Section<'_>, config: &Section<'_>, program: &Program) 
     case.launch(kernel, range(test.header.span(), setting)?);
     if is_set(setting("expect_test_fail"))? {
         let reason = string("the test has expect_test_fail");
-        case.xfail = ["mismatch", "unwritten"]
+        case.tables.xfail = ["mismatch", "unwritten"]
             .map(|kind| vec![("kind", string(kind)), ("reason", reason.clone())])
             .into();
     }
     Ok(case)
 }
 
-fn slots(test: &Section<'_>) -> Result<BTreeMap<usize, Slot>> {
+fn slots(test: &Section<'_>) -> Result<BTreeMap<usize, ArgumentPair>> {
     let mut slots = BTreeMap::new();
     for entry in
         test.entries.iter().filter(|entry| entry.key.is("arg_in") || entry.key.is("arg_out"))
@@ -58,7 +58,8 @@ fn slots(test: &Section<'_>) -> Result<BTreeMap<usize, Slot>> {
         let mut words = entry.words();
         let index = words.next("the argument's index")?;
         let span = entry.key.span().to(index.span());
-        let slot = slots.entry(index.size()?).or_insert(Slot { span, input: None, output: None });
+        let slot =
+            slots.entry(index.size()?).or_insert(ArgumentPair { span, input: None, output: None });
         slot.span = span;
         let argument = Argument::parse(&mut words)?;
         let is_input = entry.key.is("arg_in");
@@ -86,7 +87,7 @@ fn slots(test: &Section<'_>) -> Result<BTreeMap<usize, Slot>> {
     Ok(slots)
 }
 
-fn pass(Slot { span, input, output }: Slot, case: &mut Case) -> Result<()> {
+fn pass(ArgumentPair { span, input, output }: ArgumentPair, case: &mut Case) -> Result<()> {
     match (input, output) {
         (Some(Argument::Sampler(keys)), None) => case.pass("sampler", table(&keys)),
         (Some(Argument::Value(data) | Argument::Buffer(data)), None)

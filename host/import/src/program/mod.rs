@@ -16,7 +16,7 @@ use kernjob_os::paths::normalize;
 pub(crate) use declarations::{Parameter, Type};
 use preprocess::Preprocessor;
 
-use crate::job::text::{Keys, list, plain};
+use crate::write::{Keys, list, plain};
 
 pub(crate) struct Program {
     /// The keys that name its files in the job.

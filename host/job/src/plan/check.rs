@@ -10,10 +10,9 @@ use kernjob_expr::{
     BufferPart, Error, Expr, Operand, Origin, Result, Scope, Span, evaluate, operand,
 };
 
-use super::{Frame, Names};
 use crate::manifest::read::{one_of, required};
 use crate::manifest::{self, At, Bounds, Expression, Snapshot, Source};
-use crate::{Case, PluginCall, Problems, Recipe, Target};
+use crate::{Case, Frame, Names, PluginCall, Problems, Recipe, Target};
 
 /// A resolved check. Its slice and its reference may still wait for results.
 #[derive(Debug)]

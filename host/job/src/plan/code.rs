@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use kernjob_expr::{Origin, Result, Span};
 use regex::Regex;
 
-use super::Names;
+use crate::Names;
 use crate::manifest::read::one_of;
 use crate::manifest::{self, Text, Verbatim};
 use crate::read_text;

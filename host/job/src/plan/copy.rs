@@ -3,9 +3,9 @@
 use kernjob_array::Region;
 use kernjob_expr::{Result, Span};
 
-use super::{Buffer, Frame};
 use crate::manifest::read::required;
 use crate::manifest::{CopyStep, Expression};
+use crate::{Buffer, Frame};
 
 /// A copy whose boxes lie inside their buffers and have the same extent, leading ones aside.
 #[derive(Debug)]

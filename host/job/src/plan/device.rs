@@ -1,44 +1,10 @@
-//! `device.*` in expressions, and whether a device is what a job asks for.
+//! Whether a device is what a job asks for.
 
-use kernjob_expr::{Result, Table, Value};
-use kernjob_opencl::{DeviceInfo, Properties, Property};
+use kernjob_expr::Result;
+use kernjob_opencl::DeviceInfo;
 
-use super::{Frame, Names};
-use crate::Problems;
 use crate::manifest::{Device, DeviceType, Expression};
-
-/// A device as expressions see it.
-#[derive(Clone, Debug)]
-pub struct DeviceValues {
-    /// `device`.
-    pub device: Value,
-    /// `platform`.
-    pub platform: Value,
-}
-
-impl From<&DeviceInfo> for DeviceValues {
-    fn from(info: &DeviceInfo) -> Self {
-        let table = |properties: &Properties| {
-            properties
-                .0
-                .iter()
-                .map(|(name, property)| (name.clone(), value(property)))
-                .collect::<Table>()
-                .into()
-        };
-        Self { device: table(&info.device), platform: table(&info.platform) }
-    }
-}
-
-fn value(property: &Property) -> Value {
-    match property {
-        Property::Number(number) => (*number).into(),
-        Property::Version(version) => (*version).into(),
-        Property::Bool(value) => Value::Bool(*value),
-        Property::Text(text) => text.as_str().into(),
-        Property::List(items) => items.iter().map(value).collect(),
-    }
-}
+use crate::{Frame, Names, Problems};
 
 impl Names<'_> {
     /// Why the device `info`, whose values these names have, does not meet `wanted` or the matrix's

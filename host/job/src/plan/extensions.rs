@@ -1,9 +1,9 @@
 //! Finds a misspelt extension, which would skip its case on every machine.
 
-use kernjob_expr::{Error, Result, suggest};
+use kernjob_expr::{Error, Result, nearest};
 use kernjob_opencl::DeviceInfo;
 
-use super::Names;
+use crate::Names;
 
 const PREFIX: &str = "cl_khr_";
 
@@ -44,11 +44,11 @@ impl Names<'_> {
                 let newer = format!(
                     "if it is newer than this kernjob, write `where = \"has(device.extensions, '{name}')\"`"
                 );
-                let nearest = suggest(short(&name), KHRONOS.split_whitespace());
+                let meant = nearest(short(&name), KHRONOS.split_whitespace());
                 let error = extension.span.error(format!("Khronos has no extension `{name}`"));
                 return Err(error
                     .help(newer)
-                    .help_if(nearest.map(|help| help.replacen('`', &format!("`{PREFIX}"), 1))));
+                    .did_you_mean(meant.map(|it| format!("{PREFIX}{it}"))));
             }
         }
         Ok(())

@@ -1,35 +1,25 @@
 //! A case resolved for one device.
 
-mod buffer;
 mod check;
 mod code;
 mod copy;
 mod device;
 mod extensions;
-mod frame;
-mod names;
 mod program;
-mod shared;
 mod steps;
-mod types;
 
 use std::time::Duration;
 
 use kernjob_expr::Result;
 
-pub use buffer::Buffer;
 pub use check::{Check, Method};
 pub use code::{Code, SourceFile};
 pub use copy::CopyPlan;
-pub use device::DeviceValues;
-pub use frame::{Frame, Results};
-pub use names::{Host, Names};
-pub use program::Program;
-pub use shared::Shared;
+pub use program::{Program, split_options};
 
 use crate::manifest::read::{all, required};
 use crate::manifest::{ExpectedFailure, FailureKind, Step};
-use crate::{Case, Problems};
+use crate::{Buffer, Case, DeviceValues, Frame, Host, Names, Problems};
 
 /// Everything about a case that can be known before its programs are built.
 pub struct Plan<'a> {

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use kernjob_expr::{Result, Span, Value, evaluate};
 
-use super::Names;
 use super::code::{self, Code};
-use crate::Problems;
 use crate::identifier::check_identifier;
 use crate::manifest::read::all;
 use crate::manifest::{self, Define, Text};
+use crate::{Names, Problems};
 
 /// A resolved program.
 #[derive(Clone, Debug)]
@@ -93,21 +92,13 @@ impl Program {
         Ok(program)
     }
 
-    /// Splits options as a shell would. Folders and macros with spaces take a safer way.
+    /// Folders, and macros with spaces, take a safer way than the driver's options.
     fn add_options(&mut self, options: &Text, names: &Names<'_>) -> Result<()> {
         let span = options.span;
-        let mut words = shlex::split(&options.render(names)?)
-            .ok_or_else(|| span.error("a quote is not closed"))?
-            .into_iter();
-        while let Some(mut word) = words.next() {
-            if word == "-I" || word == "-D" {
-                word +=
-                    &words.next().ok_or_else(|| span.error(format!("`{word}` needs a value")))?;
-            }
-            let is_one_word = !word.contains(|c: char| c.is_whitespace() || "\"'\\\0".contains(c));
-            if let Some(folder) = word.strip_prefix("-I") {
-                self.include.push(names.case.job.files.resolve(folder, span));
-            } else if is_one_word {
+        let (folders, words) = split_options(&options.render(names)?, span)?;
+        self.include.extend(folders.iter().map(|name| names.case.job.files.resolve(name, span)));
+        for word in words {
+            if !word.contains(|c: char| c.is_whitespace() || "\"'\\\0".contains(c)) {
                 self.options.push(word);
             } else if let Some((name, value)) =
                 word.strip_prefix("-D").and_then(|define| define.split_once('='))
@@ -121,6 +112,24 @@ impl Program {
         }
         Ok(())
     }
+}
+
+/// Splits a compiler's options at `span` as a shell would, into the folders of `-I` and the other
+/// words. `-D NAME` becomes one word.
+pub fn split_options(text: &str, span: Span) -> Result<(Vec<String>, Vec<String>)> {
+    let unclosed = || span.error("a quote in these options is not closed");
+    let mut words = shlex::split(text).ok_or_else(unclosed)?.into_iter();
+    let (mut folders, mut others) = (Vec::new(), Vec::new());
+    while let Some(mut word) = words.next() {
+        if word == "-I" || word == "-D" {
+            word += &words.next().ok_or_else(|| span.error(format!("`{word}` needs a value")))?;
+        }
+        match word.strip_prefix("-I") {
+            Some(folder) => folders.push(folder.to_owned()),
+            None => others.push(word),
+        }
+    }
+    Ok((folders, others))
 }
 
 fn define(

@@ -2,14 +2,11 @@
 
 use std::collections::HashSet;
 
-use kernjob_expr::{Expr, Result, Scope, Span, Value, evaluate, operand};
-use kernjob_opencl::protocol::{NdRange, Sampler};
+use kernjob_expr::{Expr, Result, Span, Value, evaluate, operand};
 
-use super::{CopyPlan, Frame, Names};
-use crate::document::MAX_NESTING;
 use crate::identifier::check_identifier;
-use crate::manifest::{Action, Argument, Expression, Launch, Loop, SamplerArgument, Step};
-use crate::{Problems, Recipe, Target};
+use crate::manifest::{Action, Argument, DeviceRoles, Loop, MAX_NESTING, Step, Text};
+use crate::{CopyPlan, Frame, Names, Problems, Recipe, Target};
 
 pub(super) fn validate(steps: &[Step], names: &Names<'_>, problems: &mut Problems) {
     let mut taken = HashSet::new();
@@ -145,85 +142,18 @@ fn validate_argument(argument: &Argument, frame: &Frame<'_>) -> Result<()> {
     }
 }
 
-impl Step {
-    /// The position in `[devices]` of the device that it names, if any.
-    pub fn role(&self, frame: &Frame<'_>) -> Result<Option<usize>> {
-        let Some(device) = &self.device else { return Ok(None) };
-        if frame.varies(device.expressions()) {
-            return Err(device
-                .span
-                .error("a step's device cannot change as the steps run")
-                .help("write a step for each device"));
+impl DeviceRoles for Frame<'_> {
+    fn role(&self, device: &Text) -> Result<usize> {
+        let span = device.span;
+        if self.varies(device.expressions()) {
+            let error = span.error("a step's device cannot change as the steps run");
+            return Err(error.help("write a step for each device"));
         }
-        let (name, devices) = (device.render(frame)?, &frame.names.case.manifest().devices);
-        devices
-            .get_index_of(&name)
-            .map(Some)
-            .ok_or_else(|| {
+        let (name, devices) = (device.render(self)?, &self.names.case.manifest().devices);
+        devices.get_index_of(&name).ok_or_else(|| {
             let help = format!("a step names a table of the job, such as `[devices.{name}]`; `--device` chooses the hardware");
-            device.span.error(format!("unknown device `{name}`")).help(help).help_if(kernjob_expr::suggest(&name, devices.keys()))
+            let error = span.error(format!("unknown device `{name}`"));
+            error.help(help).help_if(kernjob_expr::suggest(&name, devices.keys()))
         })
-    }
-}
-
-impl Launch {
-    /// Its work-items, for a kernel with the given `reqd_work_group_size`.
-    pub fn range(&self, scope: &dyn Scope, required: Option<[usize; 3]>) -> Result<NdRange> {
-        let global = self.global.sizes(scope)?;
-        if global.contains(&0) {
-            return Err(self
-                .global
-                .span
-                .error("a launch cannot have 0 work-items")
-                .help("leave the step out with `when`"));
-        }
-        if global.len() > 3 || kernjob_array::count(&global).is_none() {
-            return Err(self
-                .global
-                .span
-                .error("a launch has at most 3 axes, and fewer than 2^64 work-items"));
-        }
-        let like_global = |sizes: &Expression| match sizes.sizes(scope)? {
-            values if values.len() == global.len() => Ok(values),
-            values => Err(sizes.span.error(format!(
-                "the number of axes is {} here, but {} in `global`",
-                values.len(),
-                global.len()
-            ))),
-        };
-        let offset = self.offset.as_ref().map(like_global).transpose()?;
-        let mut local = self.local.as_ref().map(like_global).transpose()?;
-        let span = self.local.as_ref().unwrap_or(&self.global).span;
-        if local.as_ref().is_some_and(|local| local.contains(&0)) {
-            return Err(span.error("a work-group cannot be empty"));
-        }
-        if let Some(required) = required {
-            let (used, rest) = required.split_at(global.len());
-            if *local.get_or_insert_with(|| used.to_vec()) != used
-                || rest.iter().any(|&size| size != 1)
-            {
-                return Err(span.error(format!("the kernel requires work-groups of {required:?}")));
-            }
-        }
-        Ok(NdRange { global, local, offset })
-    }
-}
-
-impl SamplerArgument {
-    /// The sampler that it describes.
-    pub fn resolve(&self, scope: &dyn Scope) -> Result<Sampler> {
-        const CLAMP: usize = 2;
-        let normalized =
-            self.normalized.as_ref().map_or(Ok(false), |normalized| normalized.holds(scope))?;
-        let addressing = self
-            .addressing
-            .as_ref()
-            .map_or(Ok(CLAMP), |mode| mode.keyword(&Sampler::ADDRESSING, scope))?;
-        let filter =
-            self.filter.as_ref().map_or(Ok(0), |mode| mode.keyword(&Sampler::FILTERS, scope))?;
-        if addressing > CLAMP && !normalized {
-            return Err(self.span.error("a sampler that repeats needs `normalized = true`"));
-        }
-        Ok(Sampler { normalized, addressing, filter })
     }
 }

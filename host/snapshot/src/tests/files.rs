@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::fs;
 
 use super::*;
-use crate::{name, slot};
+use crate::{files, name};
 
 fn data_files(snapshot: &Snapshot) -> Vec<String> {
-    let files = slot::list(&snapshot.slot.folder).unwrap();
+    let files = files::list(&snapshot.files.folder).unwrap();
     files.into_iter().filter(|file| file.ends_with(name::DATA)).collect()
 }
 
@@ -25,11 +25,11 @@ fn names_are_readable_short_and_distinct_in_any_letter_case() {
     {
         for (case, check) in texts.iter().flat_map(|a| texts.iter().map(move |b| (a, b))) {
             for device in texts.iter().copied().map(Some).chain([None]) {
-                let slot = Snapshot::locate(Path::new(job), case, check, device).slot;
-                assert!(name::data(&slot.stem, &blake3::hash(b"")).len() <= 255);
-                assert_eq!(slot.accepted.parent(), Some(Path::new("snapshots")));
-                assert_eq!(name::parts(&slot.stem).len(), 3 + usize::from(device.is_some()));
-                assert!(seen.insert(slot.stem.to_lowercase()), "{}", slot.stem);
+                let files = Snapshot::locate(Path::new(job), case, check, device).files;
+                assert!(name::data(&files.stem, &blake3::hash(b"")).len() <= 255);
+                assert_eq!(files.accepted.parent(), Some(Path::new("snapshots")));
+                assert_eq!(name::parts(&files.stem).len(), 3 + usize::from(device.is_some()));
+                assert!(seen.insert(files.stem.to_lowercase()), "{}", files.stem);
             }
         }
     }
@@ -76,7 +76,7 @@ fn proposals_at_once_leave_one_whole_snapshot() {
         }
     });
     pending(snapshot).accept().unwrap();
-    assert_eq!(slot::list(&snapshot.slot.folder).unwrap().len(), 2);
+    assert_eq!(files::list(&snapshot.files.folder).unwrap().len(), 2);
 }
 
 #[test]
@@ -85,13 +85,13 @@ fn bad_data_is_named_and_never_accepted() {
     let snapshot = snapshot_in(folder.path());
     record(&snapshot, &large(0.0));
     snapshot.propose(&large(0.0)).unwrap();
-    let path = snapshot.slot.folder.join(&data_files(&snapshot)[0]);
+    let path = snapshot.files.folder.join(&data_files(&snapshot)[0]);
     let intact = fs::read(&path).unwrap();
 
     let other = tempfile::tempdir().unwrap();
     let other = snapshot_in(other.path());
     record(&other, &large(1.0));
-    let other = fs::read(other.slot.folder.join(&data_files(&other)[0])).unwrap();
+    let other = fs::read(other.files.folder.join(&data_files(&other)[0])).unwrap();
     for (bytes, reason) in [
         (&intact[..intact.len() - 1], "cut short"),
         (&[], "cut short"),

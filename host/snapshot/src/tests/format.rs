@@ -26,7 +26,7 @@ fn edges() -> Contents {
 fn fixture(case: &str, check: &str, device: Option<&str>) -> Snapshot {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/tests/format-1");
     let snapshot = Snapshot::locate(Path::new("a.job.toml"), case, check, device);
-    Snapshot { slot: crate::Slot::new(&folder, &snapshot.slot.stem), ..snapshot }
+    Snapshot { files: crate::SnapshotFiles::new(&folder, &snapshot.files.stem), ..snapshot }
 }
 
 #[test]
@@ -135,11 +135,11 @@ proptest! {
 
     #[test]
     fn an_edited_snapshot_never_panics(at in 0..600usize, edit in "[-\\[\\]0-9a-z:=, \"\n]{0,4}") {
-        let slot = fixture("N=2", "e[1:]@step", Some("GPU (R) 1")).slot;
-        let mut text = fs::read_to_string(&slot.accepted).unwrap();
+        let files = fixture("N=2", "e[1:]@step", Some("GPU (R) 1")).files;
+        let mut text = fs::read_to_string(&files.accepted).unwrap();
         let at = at % text.len();
         text.replace_range(at..=at, &edit);
-        let outcome = slot.parse(&slot.accepted, &text, 1 << 20);
+        let outcome = files.parse(&files.accepted, &text, 1 << 20);
         prop_assert!(outcome.map_or_else(|error| error.0.contains(".snap"), |c| !c.arrays.is_empty()));
     }
 }

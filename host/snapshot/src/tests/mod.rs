@@ -28,7 +28,7 @@ fn snapshot_in(folder: &Path) -> Snapshot {
 }
 
 fn pending(snapshot: &Snapshot) -> Pending {
-    Pending::all_in(&snapshot.slot.folder).unwrap().pop().unwrap()
+    Pending::all_in(&snapshot.files.folder).unwrap().pop().unwrap()
 }
 
 fn record(snapshot: &Snapshot, contents: &Contents) {
@@ -50,5 +50,5 @@ fn assert_holds(snapshot: &Snapshot, expected: &Contents) {
 #[track_caller]
 fn assert_refused(snapshot: &Snapshot, reason: &str) {
     let error = snapshot.load(1 << 20).unwrap_err().0;
-    assert!(error.contains(reason) && error.contains(&snapshot.slot.stem), "{error}");
+    assert!(error.contains(reason) && error.contains(&snapshot.files.stem), "{error}");
 }

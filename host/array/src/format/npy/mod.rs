@@ -9,7 +9,7 @@ use std::io::Write;
 use self::dtype::Layout;
 use self::header::Header;
 pub(super) use self::header::encode as encode_header;
-use super::fit::{Budget, Held};
+use super::fit::{Held, MemoryBudget};
 use super::records::Input;
 use super::records::{Records, swap_bytes};
 use super::{FormatError, Result, Saved, Wanted, names};
@@ -25,7 +25,7 @@ pub(super) fn read_within(
     input: &mut dyn Input,
     size: u64,
     wanted: Wanted<'_>,
-    budget: &mut Budget,
+    budget: &mut MemoryBudget,
 ) -> Result<Held> {
     let header = Header::read(input)?;
     let layout = Layout::of(&header.dtype)?;
