@@ -133,7 +133,7 @@ fn mistakes_are_named() {
         ("m + 1", "`m` is a buffer"),
         ("min(i in range(0), i)", "this range is empty"),
         ("int(nan)", "has no integer value"),
-        ("2 * uniform(0, 1)", "not a function of formulas"),
+        ("2 * uniform(0, 1)", "not a function that a formula can call"),
         ("(uint)n", "casts are written as calls"),
         ("1 +", "expected a value, found the end"),
         (&deep, "deeper than the limit of 128"),

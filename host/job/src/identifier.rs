@@ -10,5 +10,5 @@ pub(crate) fn check_identifier(name: &str, span: Span) -> Result<()> {
     }
     Err(span
         .error(format!("`{name}` cannot be a name"))
-        .help("use letters, digits and `_`, and no digit first"))
+        .help("use letters, digits and `_`, and do not start with a digit"))
 }

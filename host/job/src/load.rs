@@ -62,7 +62,7 @@ impl Job {
                 .filter(|found| !found.is_empty())
                 .unwrap_or_else(|| {
                     vec![Problem::new(format!(
-                        "the cases of {} could not be worked out within {TIME_LIMIT:?}",
+                        "finding the cases of {} takes longer than the limit of {TIME_LIMIT:?}",
                         path.display()
                     ))]
                 })),
@@ -79,7 +79,7 @@ impl Job {
         if let Some(name) = document.get("name") {
             return Err(name
                 .span
-                .error("a job is named by its file")
+                .error("a job has no `name`: its file gives the name")
                 .help("use `description`; `name` belongs in `[[cases]]`"));
         }
         self.variants = match document.get("cases") {
@@ -91,8 +91,8 @@ impl Job {
                 return Err(too_many_cases(cases.span));
             }
             Some(cases) if cases.list()?.len() * document.weight() > MAX_VALUES => {
-                let error = cases.span.error("the job's values, counted once for each of these cases, are more than the limit of 3 million");
-                return Err(error.help("use `[matrix]`, whose cases share them, or split the job"));
+                let error = cases.span.error("each case copies the job's values, and the total is more than the limit of 3 million");
+                return Err(error.help("use `[matrix]`, which makes no copies, or split the job"));
             }
             Some(cases) => {
                 let mut names = HashSet::new();
@@ -237,8 +237,8 @@ fn too_many_cases(span: Span) -> Error {
 }
 
 fn too_many_to_try(span: Span) -> Error {
-    span.error("this `where` must try one combination at a time, and there are more than the limit of 1 million")
-        .help("make the matrix smaller, or let `where` read only axes of integers or of floats, with no overflow or division by zero")
+    span.error("the matrix has more combinations than the limit of 1 million for this kind of `where`")
+        .help("make the matrix smaller. The limit is 10 million if each axis that `where` reads has only integers or only floats, and nothing overflows or divides by zero")
 }
 
 fn too_slow(span: Span) -> Error {
@@ -253,7 +253,7 @@ fn check_format(document: &Node) -> Result<()> {
         Some(format) => Err(format
             .span
             .error("this kernjob reads job format 1 only")
-            .help("a later format needs a later kernjob")),
+            .help("install a newer kernjob")),
     }
 }
 

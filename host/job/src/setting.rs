@@ -45,8 +45,8 @@ impl Setting {
         };
         let old = replaces.map(Value::describe).unwrap_or_default();
         value.ok_or_else(|| {
-            span.error(format!("`--set {self}` cannot stand for {old}"))
-                .help("give a value of the same sort")
+            span.error(format!("`--set {self}` cannot replace {old}"))
+                .help("give a value of the same type")
         })
     }
 }

@@ -24,7 +24,7 @@ impl<'a> Space<'a> {
         {
             let error = span
                 .error(format!("`{name}` is not in `[params]`"))
-                .help("a tuned name needs a default there");
+                .help("give each name in `[tune]` a default in `[params]`");
             return Err(error.did_you_mean(kernjob_expr::nearest(name, manifest.params.keys())));
         }
         Frame::new(names).check_names(manifest.tune.condition.as_deref())?;
@@ -61,7 +61,7 @@ impl Case<'_> {
         let place = manifest.tune.axes.first().map_or(Span::default(), |(_, axis)| axis.span);
         let stale = |name: &str| {
             place
-                .error(format!("the tuned values have `{name}`, which `[params]` does not take"))
+                .error(format!("the tuned values have `{name}`, which no longer fits `[params]`"))
                 .help("run `kernjob tune` again")
         };
         let value = |setting: &Setting| {

@@ -48,13 +48,13 @@ pub(crate) fn find(
             let (message, help) = if is_job_key {
                 (
                     format!(
-                        "`{key}` is below `[{header}]`, so it is a value, and nothing reads it"
+                        "`{key}` is below `[{header}]`, so it is not a key of the job, and nothing reads it"
                     ),
                     format!("move the job's `{key}` to the top of the file, above the first table"),
                 )
             } else if is_axis {
                 (
-                    format!("nothing reads `{key}`, so all its values test the same"),
+                    format!("nothing reads `{key}`, so each of its values runs the same test"),
                     format!(
                         "to make it a macro, write `defines.{0} = \"{{{0}}}\"` in the program",
                         names.first().unwrap_or(key)

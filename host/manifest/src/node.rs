@@ -89,7 +89,7 @@ impl Node {
             Data::List(items) => Ok(items),
             Data::Table(_) => Err(self
                 .expected("a list")
-                .help("the header of a table in a list has double brackets: `[[…]]`")),
+                .help("write the table's header with double brackets: `[[…]]`")),
             _ => Err(self.expected("a list")),
         }
     }
@@ -190,7 +190,7 @@ impl Converter<'_> {
                 .ok_or_else(|| span.error("this number does not fit in double")),
             DeValue::Boolean(value) => Ok(Data::Bool(value)),
             DeValue::Datetime(_) => {
-                Err(span.error("jobs have no dates or times").help("put it in quotes"))
+                Err(span.error("a job cannot hold a date or a time").help("put it in quotes"))
             }
             DeValue::Array(items) => {
                 Ok(Data::List(items.into_iter().filter_map(|item| self.node(item)).collect()))

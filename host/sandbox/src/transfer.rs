@@ -65,7 +65,7 @@ pub(crate) fn link<S: HasArrays>(linker: &mut Linker<S>) -> Result<()> {
         |mut store: StoreContextMut<'_, S>,
          (start, scalar, list): (u64, wit::Scalar, WasmList<u8>)| {
             let Some(mut target) = store.data_mut().arrays().0.output.take() else {
-                bail!("the plugin wrote where it has no output");
+                bail!("the plugin wrote elements, but this call has no output");
             };
             let result = target.write(start, scalar.into(), list.as_le_slice(&store));
             store.data_mut().arrays().0.output = Some(target);
@@ -136,7 +136,10 @@ impl Target {
     }
 
     fn write(&mut self, start: u64, scalar: Scalar, bytes: &[u8]) -> Result<()> {
-        ensure!(bytes.len().is_multiple_of(scalar.size()), "the plugin wrote a part of a {scalar}");
+        ensure!(
+            bytes.len().is_multiple_of(scalar.size()),
+            "the plugin wrote bytes that are not a whole number of {scalar} values"
+        );
         let start = start as usize;
         let end = start.saturating_add(bytes.len() / scalar.size());
         let own = &self.elements;

@@ -12,7 +12,7 @@ impl wit::Verdict {
     /// This verdict on an array of `len` elements, cut to a size that reports can show.
     pub(crate) fn checked(self, len: usize) -> Result<Self, PluginError> {
         if let Some(index) = self.indices.iter().find(|&&index| index >= len as u64) {
-            let message = format!("the plugin blamed element {index}, outside an array of {len}");
+            let message = format!("the plugin reported element {index}, outside an array of {len}");
             return Err(PluginError::Failed(message));
         }
         let offenders = self.offenders.max(self.indices.len() as u64);

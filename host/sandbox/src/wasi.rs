@@ -90,7 +90,7 @@ impl monotonic_clock::Host for System {
     }
 
     fn subscribe_duration(&mut self, _: u64) -> Result<Resource<DynPollable>> {
-        bail!("the plugin tried to sleep, and would never wake: its clock stands still")
+        bail!("the plugin tried to sleep, which the sandbox does not allow")
     }
 }
 

@@ -115,7 +115,7 @@ impl TryFrom<Parameter> for host::Parameter {
             (Kind::Text, Some(Value::Text(text))) => Some(host::Argument::Text(text)),
             _ => {
                 return Err(format!(
-                    "the default of the plugin's parameter `{name}` is of another kind"
+                    "the default of the plugin's parameter `{name}` has the wrong type"
                 ));
             }
         };
@@ -140,7 +140,7 @@ pub(crate) fn check_names<'a>(
         let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if !is_word || !name.starts_with(|c: char| !c.is_ascii_digit()) {
             return Err(format!(
-                "the plugin's {what} {:?} has no name that a job can write",
+                "the plugin's {what} {:?} is not a valid name in a job",
                 printable(name)
             ));
         }

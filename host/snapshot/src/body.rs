@@ -90,7 +90,9 @@ pub fn read(text: &str, skip: usize, max_bytes: usize) -> Result<Vec<(String, Ar
             .ok_or_else(|| expected(Some(number), "a heading such as `z: float[4]`"))?;
         room = count(&shape)
             .and_then(|count| room.checked_sub(count.checked_mul(scalar.size())?))
-            .ok_or_else(|| format!("its arrays pass the memory limit of {max_bytes} bytes"))?;
+            .ok_or_else(|| {
+                format!("its arrays need more than the memory limit of {max_bytes} bytes")
+            })?;
         let mut array = Array::zeroed(scalar, &shape).map_err(|error| error.to_string())?;
         let listed = if is_summary { 0 } else { array.len() };
         for (position, bytes) in (0..listed).zip(array.bytes_mut().chunks_mut(scalar.size())) {

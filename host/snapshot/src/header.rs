@@ -42,7 +42,7 @@ pub fn check_format(text: &str) -> Result<(), String> {
             "it has snapshot format {other}, and this kernjob reads format {FORMAT}; \
              use a later kernjob"
         )),
-        None => Err("it is no kernjob snapshot; restore it or move it away".to_owned()),
+        None => Err("it is not a kernjob snapshot; restore it or move it away".to_owned()),
     }
 }
 

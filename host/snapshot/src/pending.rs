@@ -107,7 +107,11 @@ impl Pending {
     fn decide(&self, verb: &str, change: impl FnOnce() -> Result<()>) -> Result<()> {
         self.files.change(|| {
             if files::read(self.path())?.as_ref() != Some(&self.text) {
-                return Err(cannot(verb, self.path(), "it has changed meanwhile; review it again"));
+                return Err(cannot(
+                    verb,
+                    self.path(),
+                    "it has changed since kernjob read it; review it again",
+                ));
             }
             change()
         })

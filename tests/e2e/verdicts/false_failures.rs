@@ -136,7 +136,10 @@ fn a_reference_that_reads_like_the_kernel_means_the_same_or_is_refused() {
     };
     job("nextafter(z, INFINITY)").test().passes();
     job("010").test().exits(2).says("octal");
-    job("rotate(uint(z) + 5u, 7u)").test().exits(2).says("its first operand gives the width");
+    job("rotate(uint(z) + 5u, 7u)")
+        .test()
+        .exits(2)
+        .says("the first operand decides the number of bits");
 }
 
 #[test]

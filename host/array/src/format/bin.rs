@@ -10,7 +10,7 @@ use super::{FormatError, Result, Saved, Wanted};
 pub(super) fn read(mut file: File, size: u64, wanted: Wanted<'_>) -> Result<Held> {
     wanted.without_key()?;
     let element = wanted.element.ok_or_else(|| {
-        FormatError::new("a .bin file does not tell its type").help("give the buffer a `type`")
+        FormatError::new("a .bin file does not store its type").help("give the buffer a `type`")
     })?;
     let records = Records::from(element);
     let (size, stride) = (usize::try_from(size).unwrap_or(usize::MAX), records.stride);
@@ -21,7 +21,7 @@ pub(super) fn read(mut file: File, size: u64, wanted: Wanted<'_>) -> Result<Held
         let message =
             format!("the file's {size} bytes are not {many} `{element}` of {stride} bytes each");
         return Err(FormatError::new(message)
-            .help("a .bin file has no header, and has the device's padding"));
+            .help("a .bin file must have no header, and the same padding as on the device"));
     };
     Ok(records.read(&mut file, &[count], &mut wanted.budget())?.into())
 }

@@ -66,7 +66,7 @@ fn check_shape(found: &[usize], wanted: &[usize]) -> Result<()> {
     let help = if found.iter().rev().eq(wanted) {
         "one is the transpose of the other; shapes are row-major, so a picture is [height, width]"
     } else if same_count {
-        "only flat data takes another shape: reshape the file, or give the buffer the file's shape"
+        "the shapes must be equal, unless one has a single axis: reshape the file, or give the buffer the file's shape"
     } else {
         "change the buffer's shape, or leave it out to take the file's"
     };
@@ -96,7 +96,7 @@ impl MemoryBudget {
         self.left = bytes.and_then(|bytes| self.left.checked_sub(bytes)).ok_or_else(|| {
             let limit = self.limit;
             FormatError::new(format!(
-                "{scalar} data of shape {shape:?} passes the memory limit of {limit} bytes"
+                "{scalar} data of shape {shape:?} needs more than the memory limit of {limit} bytes"
             ))
         })?;
         Ok(())
@@ -121,7 +121,7 @@ impl Wanted<'_> {
     /// Refuses a `key`, for a file whose contents have no names.
     pub(super) fn without_key(&self) -> Result<()> {
         let Some(key) = self.key else { return Ok(()) };
-        Err(FormatError::new(format!("the file has no named arrays, so no `{key}`"))
+        Err(FormatError::new(format!("`key` asks for `{key}`, but the file has no named arrays"))
             .help("remove `key`"))
     }
 

@@ -140,7 +140,7 @@ impl Format {
             Self::EXTENSIONS.into_iter().find(|(_, name)| extension.eq_ignore_ascii_case(name));
         named.map(|(format, _)| format).ok_or_else(|| {
             let known = Self::EXTENSIONS.map(|(_, name)| name).join(", .");
-            FormatError::new("the name does not tell the file's format")
+            FormatError::new("the file name has no known extension")
                 .help(format!("end it in one of .{known}"))
         })
     }

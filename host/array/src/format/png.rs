@@ -126,7 +126,7 @@ impl Picture {
         };
         picture().ok_or_else(|| {
             FormatError::new(format!("a PNG file cannot hold `{element}` of shape {shape:?}"))
-                .help("it holds [height, width] of uchar or ushort with up to 4 lanes; .npy holds anything")
+                .help("PNG needs shape [height, width], and uchar or ushort with up to 4 lanes; or save as .npy")
         })
     }
 }

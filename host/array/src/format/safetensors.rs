@@ -50,7 +50,7 @@ pub(super) fn read(mut file: File, size: u64, wanted: Wanted<'_>) -> Result<Held
     if size.checked_sub(start) != Some(claimed) {
         let present = size.saturating_sub(start);
         return Err(invalid(format_args!(
-            "the header promises {claimed} bytes, but {present} follow it"
+            "the header declares {claimed} bytes, but {present} follow it"
         )));
     }
     let (names, tensors) = (metadata.offset_keys(), metadata.tensors());
@@ -75,7 +75,7 @@ fn read_tensor(file: &mut File, info: &TensorInfo, budget: &mut MemoryBudget) ->
         Dtype::BF16 => return read_bf16(file, budget.allocate(Scalar::Float, &info.shape)?),
         dtype => {
             Scalar::ALL.into_iter().find(|&scalar| dtype_of(scalar) == dtype).ok_or_else(|| {
-                FormatError::new(format!("the type {dtype:?} has no counterpart in OpenCL"))
+                FormatError::new(format!("the type {dtype:?} has no matching type in OpenCL"))
                     .help("convert the tensor before saving it")
             })?
         }

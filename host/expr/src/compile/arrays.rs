@@ -88,7 +88,7 @@ impl BufferPart {
     }
 
     pub(super) fn not_a_number(&self, span: Span) -> Error {
-        span.error(format!("`{}` is a buffer, and a single value belongs here", self.label)).help(
+        span.error(format!("`{}` is a buffer, but a single value is needed here", self.label)).help(
             format!("pick an element with `[…]`, or take its length with `len({})`", self.label),
         )
     }
@@ -120,9 +120,9 @@ impl<'a> Compiler<'a> {
                     part.label,
                     region.shape()
                 );
-                return Err(span
-                    .error(message)
-                    .help("only scalars broadcast: name the indices, as in `[r, c] => x[c]`"));
+                return Err(span.error(message).help(
+                    "the shapes must be equal; otherwise name the indices, as in `[r, c] => x[c]`",
+                ));
             }
         };
         let (scalar, shape) = (array.scalar, vec![array.shape.iter().product()]);

@@ -61,7 +61,7 @@ pub(super) fn no_such_function(name: &str, types: &[Scalar], span: Span) -> Erro
             && !types.iter().any(|scalar| scalar.is_float())
             && takes(&vec![Scalar::Int; types.len()]) =>
         {
-            "its first operand gives the width; cast that to the kernel's type, as in `uint(x)`"
+            "the first operand decides the number of bits; cast it to the kernel's type, as in `uint(x)`"
         }
         _ if takes(&vec![Scalar::Int; types.len()]) => {
             "cast its operands to an integer type, as in `int(x)`"
@@ -113,7 +113,7 @@ impl<'a> Compiler<'a> {
             ("min" | "max", [_, _]) => return self.numeric_call(function, &operands, span),
             _ if is_reduction(function) => {
                 let help = format!("write `{function}(i in range(n), x[i])`");
-                return Err(span.error(format!("`{function}` runs over a range")).help(help));
+                return Err(span.error(format!("`{function}` needs a range")).help(help));
             }
             _ => return self.numeric_call(function, &operands, span),
         };
@@ -127,9 +127,9 @@ impl<'a> Compiler<'a> {
                 .help(format!("write `{function}({parameters})`")));
         }
         if !Op::exists(function) {
-            let help = "a plugin's function stands alone: give its result a buffer of its own, and name that here";
+            let help = "if it is a plugin's function, call it in a buffer's `init`, and use that buffer here";
             return Err(span
-                .error(format!("`{function}` is not a function of formulas"))
+                .error(format!("`{function}` is not a function that a formula can call"))
                 .help(help)
                 .did_you_mean(nearest_function(function)));
         }
@@ -185,7 +185,10 @@ impl<'a> Compiler<'a> {
                 self.integer(&end.value)?,
                 self.integer(&step.value)?,
             ]),
-            _ => Err(span.error("`range` takes an end, a start and an end, or these and a step")),
+            _ => {
+                Err(span
+                    .error("write `range(end)`, `range(start, end)` or `range(start, end, step)`"))
+            }
         }
     }
 

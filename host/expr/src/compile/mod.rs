@@ -110,7 +110,7 @@ impl<'a> Compiler<'a> {
                 self.reduction(function, variable, parts, span)
             }
             Kind::Indexed(..) => {
-                Err(span.error("`[i] => …` fills an array, and a single value belongs here"))
+                Err(span.error("`[i] => …` fills an array, but a single value is needed here"))
             }
         }
     }

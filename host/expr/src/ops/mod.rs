@@ -15,8 +15,7 @@ pub(crate) use integer::exact_division;
 
 pub(crate) const REMAINDER_DROPPED: &str =
     "this integer division drops a remainder, and the result is used as a float";
-pub(crate) const DIVIDE_AS_FLOAT: &str =
-    "make one side a float, as in `1.0 / n`; or write `float(a / b)` to keep it";
+pub(crate) const DIVIDE_AS_FLOAT: &str = "make one side a float, as in `1.0 / n`; or write `float(a / b)` to drop the remainder on purpose";
 
 /// What integer overflow does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -264,5 +264,5 @@ impl<'a> Parser<'a> {
 
 fn too_deep(span: Span) -> Error {
     span.error(format!("this expression nests deeper than the limit of {MAX_DEPTH}"))
-        .help("each operator of a chain is a level too; name the parts in `[let]` or in buffers")
+        .help("each operator in `a + b + c` counts as a level; move parts to `[let]` or to buffers")
 }

@@ -147,7 +147,7 @@ impl Reader {
             return Ok(Contents::Formula(format!("[i] => {formula}"), values));
         }
         values.map(Contents::Values).ok_or_else(|| {
-            let error = range.error(format!("this range has to be written out, and is longer than the limit of {MAX_LISTED} values"));
+            let error = range.error(format!("this range must become a list in the job, and is longer than the limit of {MAX_LISTED} values"));
             error.help("import a shorter one, and give the buffer a formula in the job")
         })
     }

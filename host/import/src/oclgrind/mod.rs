@@ -21,7 +21,7 @@ pub(crate) fn convert(path: &Path, text: &str) -> Result<Job> {
     let name = words.next("the program's file")?;
     let file = locate(path, name.text).ok_or_else(|| {
         name.error(format!("there is no file {}", name.text))
-            .help("it is looked for beside this file, and from each folder above")
+            .help("kernjob looked in this file's folder, and in each folder above it")
     })?;
     let program = Program::from_file(&file, &Settings::default())
         .map_err(|error| name.error(format!("cannot read {}: {error}", file.display())))?;
@@ -47,7 +47,7 @@ pub(crate) fn convert(path: &Path, text: &str) -> Result<Job> {
     }
     words.end().map_err(|error| {
         error.help(format!(
-            "`{}` has {} parameters, and each has its values",
+            "`{}` has {} parameters, and all of them have values already",
             kernel.text,
             parameters.len()
         ))
@@ -74,7 +74,7 @@ fn pass(Parameter { name, ty }: &Parameter, words: &mut Words<'_>, case: &mut Ca
     let is_buffer = ty.is_pointer && !ty.is_local;
     if let Some(flag) = header.flags.iter().find(|flag| !is_buffer && !flag.is("hex")) {
         return Err(flag.error(format!(
-            "`{}` is for global and constant buffers, and `{name}` is none",
+            "`{}` needs a global or constant buffer, but `{name}` is not one",
             flag.text
         )));
     }
@@ -100,7 +100,7 @@ fn pass(Parameter { name, ty }: &Parameter, words: &mut Words<'_>, case: &mut Ca
     if !size.is_multiple_of(scalar.size()) {
         return Err(header
             .span
-            .error(format!("{size} bytes are no whole number of {scalar} values")));
+            .error(format!("{size} bytes are not a whole number of {scalar} values")));
     }
     let count = size / scalar.size();
     let contents = Contents::parse(&header, scalar, count, words)?;

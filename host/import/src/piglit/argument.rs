@@ -111,8 +111,9 @@ impl Written {
         let (wanted, given) = (count * values.lanes, values.pattern.len());
         if wanted != given && !self.repeats {
             let error = self.span.error(format!("expected {wanted} values, found {given}"));
-            return Err(error
-                .help("every lane of a vector counts; `repeat` before the values repeats them"));
+            return Err(error.help(
+                "give a value for each lane of a vector, or write `repeat` before the values",
+            ));
         }
         Ok(self.data)
     }
@@ -149,7 +150,9 @@ fn tolerance(scalar: Scalar, words: &mut Words<'_>) -> Result<Tolerance> {
     let word = words.next("a tolerance")?;
     let is_ulp = words.take("ulp");
     if is_ulp && !scalar.is_float() {
-        return Err(word.error(format!("{scalar} has no ulp")).help("leave `ulp` out"));
+        return Err(word
+            .error(format!("a tolerance in ulp needs a float type, not {scalar}"))
+            .help("leave `ulp` out"));
     }
     match number(word, if is_ulp || !scalar.is_float() { Scalar::Ulong } else { Scalar::Double })? {
         number if word.text.starts_with('-') || !number.to_f64().is_finite() => {

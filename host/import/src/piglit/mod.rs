@@ -85,7 +85,9 @@ fn convert(
     }
     if is_set(config.get("expect_build_fail"))? {
         if let Some(test) = tests.first() {
-            return Err(test.header.error("a program that must fail to build can have no tests"));
+            return Err(test
+                .header
+                .error("a file with `expect_build_fail` cannot have a `[test]`"));
         }
         job.xfail.push(vec![
             ("kind", string("build")),

@@ -100,7 +100,7 @@ impl<'a> Section<'a> {
             }
             let (key, mut last) = line.split_once(':').ok_or_else(|| {
                 line.error("expected `key: value`")
-                    .help("a value goes on in the next line after a `\\`")
+                    .help("to continue a value on the next line, end the line with `\\`")
             })?;
             key.among(&format!("{} key", header.text), &known)?;
             let mut value = Vec::new();

@@ -67,15 +67,15 @@ fn slots(test: &Section<'_>) -> Result<BTreeMap<usize, ArgumentPair>> {
             Argument::Buffer(data) | Argument::Image(data, ..)
                 if is_input && data.tolerance.is_some() =>
             {
-                return Err(span.error("an input has no tolerance"));
+                return Err(span.error("an input cannot have a tolerance"));
             }
             Argument::Buffer(data) | Argument::Image(data, ..)
                 if data.contents == Contents::Numbers => {}
             _ if is_input => {}
             _ => {
-                return Err(span.error(
-                    "an output is a buffer or an image, with the values that it must hold",
-                ));
+                return Err(
+                    span.error("an output must be a buffer or an image, with its expected values")
+                );
             }
         }
         if (if is_input { &mut slot.input } else { &mut slot.output }).replace(argument).is_some() {

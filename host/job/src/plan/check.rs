@@ -128,8 +128,9 @@ impl<'a> Check<'a> {
         if let Some((range, bounds)) =
             slice.iter().zip(self.slice).find(|(range, _)| range.is_empty())
         {
-            return Err(empty(range.start as i128, range.end as i128, bounds)
-                .help("if that may be right, add a check of the count"));
+            return Err(empty(range.start as i128, range.end as i128, bounds).help(
+                "if the slice may be empty, add a check of the buffer that gives its length",
+            ));
         }
         let BufferPart { label, element, shape, .. } = self.part.clone();
         Ok(Target { label, element, shape, slice, conversion: Conversion::Round })
@@ -148,7 +149,7 @@ impl<'a> Check<'a> {
         if let Some(extra) = self.slice.get(axes.len()) {
             return Err(extra
                 .span
-                .error(format!("`{label}` has shape {axes:?}, so there is no axis for this")));
+                .error(format!("`{label}` has shape {axes:?}, but the slice has more axes")));
         }
         self.slice.iter().zip(axes).map(|(bounds, size)| range(bounds, size, scope)).collect()
     }
@@ -293,7 +294,7 @@ fn tolerance(check: &manifest::Check, scope: &dyn Scope) -> Result<Tolerance> {
     let tolerance = Tolerance { abs, rel, ulp, outliers, bits: declared.bits || check.bits };
     if tolerance.bits && (abs, rel, ulp) != (0.0, 0.0, 0) {
         return Err(
-            span.error("`bits` asks for identical values, so it takes no `abs`, `rel` or `ulp`")
+            span.error("`bits` compares exactly, so it cannot be used with `abs`, `rel` or `ulp`")
         );
     }
     Ok(tolerance)

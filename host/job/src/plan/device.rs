@@ -20,7 +20,7 @@ impl Names<'_> {
                 .r#type
                 .filter(|&kind| kind != DeviceType::Default && kind.word() != info.kind())
             {
-                return Ok(Some(format!("is no {}", kind.word())));
+                return Ok(Some(format!("is not of type {}", kind.word())));
             }
             let parts = [
                 ("platform", &wanted.platform, info.platform_name()),

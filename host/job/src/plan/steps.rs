@@ -69,7 +69,9 @@ fn validate_action(step: &Step, frame: &Frame<'_>, depth: usize, problems: &mut 
                     problems.push(
                         amount
                             .span
-                            .error("this must be the same for every launch of the step")
+                            .error(
+                                "`bytes` and `flops` must be the same for every launch of the step",
+                            )
                             .help("give the average"),
                     );
                 }
@@ -151,7 +153,9 @@ impl DeviceRoles for Frame<'_> {
         }
         let (name, devices) = (device.render(self)?, &self.names.case.manifest().devices);
         devices.get_index_of(&name).ok_or_else(|| {
-            let help = format!("a step names a table of the job, such as `[devices.{name}]`; `--device` chooses the hardware");
+            let help = format!(
+                "add `[devices.{name}]` to the job, or choose the hardware with `--device`"
+            );
             let error = span.error(format!("unknown device `{name}`"));
             error.help(help).help_if(kernjob_expr::suggest(&name, devices.keys()))
         })

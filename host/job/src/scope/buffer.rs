@@ -193,7 +193,7 @@ fn save_file(
     if name.contains(['/', '\\', '\0']) || name.starts_with('.') {
         return Err(save
             .span
-            .error("`save` takes a bare file name")
+            .error("`save` needs a file name with no folder and no leading dot")
             .help("choose the folder with `--out`"));
     }
     let format = Format::of(Path::new(&name))

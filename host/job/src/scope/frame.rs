@@ -96,7 +96,7 @@ impl<'a> Frame<'a> {
             Some(unknown) if unknown.name == "kernel" => Err(unknown
                 .span
                 .error("unknown name `kernel`")
-                .help("`kernel.NAME.…` is known in steps only")),
+                .help("only steps can use `kernel.NAME.…`")),
             Some(unknown) => Err(unknown.span.unknown("name", unknown.name, self.names())),
             None => Ok(()),
         }

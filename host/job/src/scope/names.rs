@@ -143,9 +143,9 @@ impl<'a> Names<'a> {
             let (name, entry) =
                 named.get_index(index).expect("there is a definition for each name");
             if self.chain.load(Relaxed) == MAX_CHAIN {
-                let error = entry
-                    .span
-                    .error(format!("more than {MAX_CHAIN} definitions wait for one another here"));
+                let error = entry.span.error(format!(
+                    "more than {MAX_CHAIN} definitions depend on one another in a chain"
+                ));
                 return Err(error.help("define names before those that use them"));
             }
             if definition.started.swap(true, Relaxed) {

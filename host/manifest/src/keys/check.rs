@@ -73,7 +73,7 @@ impl Read for Snapshot {
             Data::Text(word, _) => {
                 keyword(word, &["per-device"], node.span).map(|_| Self::PerDevice)
             }
-            _ => Err(node.span.error("`snapshot` is `true` or \"per-device\"")),
+            _ => Err(node.span.error("`snapshot` must be `true` or \"per-device\"")),
         }
     }
 }
@@ -135,7 +135,7 @@ impl Read for Bounds {
                 text: written,
                 is_single: false,
             }),
-            _ => Err(span.error("a slice has a start and an end, and no step")),
+            _ => Err(span.error("a slice cannot have a step, only a start and an end")),
         }
     }
 }

@@ -254,8 +254,8 @@ impl Elements {
                     .expected("a number")
                     .help("give structs as `{ fields = { mass = [1, 2] } }`"));
             }
-            (_, Some(_)) => return Err(node.expected("a row like the first")),
-            (Data::List(_), None) => return Err(node.expected("a number like the first")),
+            (_, Some(_)) => return Err(node.expected("a list, as the first row is")),
+            (Data::List(_), None) => return Err(node.expected("a number, as the first element is")),
             (Data::Number(_), None) => {}
             _ => self.computed.push((*position, Expression::read(node, problems)?.0)),
         }

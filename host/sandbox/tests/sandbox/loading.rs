@@ -40,10 +40,7 @@ fn a_file_that_is_no_plugin_is_told_how_to_build_one() {
             "version 2.0.0 of the interface, and this kernjob has 1.0.0",
         ),
         (replace(&hostile, "wasi:cli/exit", "wasi:cli/exec"), "does not fit the interface"),
-        (
-            replace(&hostile, "scribble", "scri ble"),
-            "\"scri ble\" has no name that a job can write",
-        ),
+        (replace(&hostile, "scribble", "scri ble"), "\"scri ble\" is not a valid name in a job"),
         (replace(&hostile, "stall", "noise"), "more than one function named `noise`"),
     ] {
         match load(&bytes, Limits::default()).err() {

@@ -95,7 +95,7 @@ impl<'a> Table<'a> {
         let error =
             FormatError::new(format!("the point in `{cell}` could mark decimals or thousands"));
         let error =
-            error.help("write no separators of thousands, or separate the columns with commas");
+            error.help("remove the thousands separators, or separate the columns with commas");
         Some(error.within(&format!("line {}", line_number(self.text, cell))))
     }
 

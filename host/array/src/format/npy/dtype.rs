@@ -98,7 +98,7 @@ impl Part {
             .into_iter()
             .find(|&scalar| kind_of(scalar) == kind && scalar.size() == size);
         let scalar = scalar.ok_or_else(|| {
-            FormatError::new(format!("NumPy's type `{}` has no counterpart in OpenCL", self.ty))
+            FormatError::new(format!("NumPy's type `{}` has no matching type in OpenCL", self.ty))
                 .help("convert the array with `astype` before saving it")
         })?;
         let mut leaf =

@@ -93,7 +93,7 @@ fn screen(text: &str) -> Result<String> {
         work += 1 << depth;
         if product == u64::MAX {
             return Err(FormatError::new(
-                "the header promises more elements than any file can hold",
+                "the header declares more elements than any file can hold",
             ));
         }
         if axes > MAX_RANK {

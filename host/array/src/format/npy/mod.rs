@@ -34,9 +34,9 @@ pub(super) fn read_within(
     if claimed.is_none_or(|claimed| claimed as u64 != present) {
         let (shape, stride) = (&header.shape, layout.stride);
         return Err(FormatError::new(format!(
-            "the header promises {shape:?} elements of {stride} bytes, but {present} bytes follow it"
+            "the header declares {shape:?} elements of {stride} bytes, but {present} bytes follow it"
         ))
-        .help("the file is cut short or has more appended: save it again"));
+        .help("the file is cut short, or has extra bytes at its end: save it again"));
     }
     let picked = match header.dtype {
         npyz::DType::Record(_) => {

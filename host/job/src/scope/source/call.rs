@@ -85,7 +85,7 @@ impl PluginCall {
         if call.declaration().role == Role::Verifier {
             return Err(expr
                 .span
-                .error(format!("`{}` is a verifier, and makes no array", call.name))
+                .error(format!("`{}` is a verifier, so it cannot make an array", call.name))
                 .help("use it in `verify`"));
         }
         Ok(call)
@@ -103,7 +103,7 @@ impl PluginCall {
         if call.declaration().role != Role::Verifier {
             return Err(expr
                 .span
-                .error(format!("`{}` makes an array, and gives no verdict", call.name))
+                .error(format!("`{}` makes an array, so it cannot verify one", call.name))
                 .help("use it in `expect`"));
         }
         call.describe(Some(scalar), Some(shape), frame)?;
@@ -255,7 +255,7 @@ fn arguments(
                 return Err(argument
                     .value
                     .span
-                    .error(format!("`{}` has no parameter for this", function.name)));
+                    .error(format!("too many arguments for `{}`", function.name)));
             }
         }
     }
@@ -275,7 +275,8 @@ fn argument(
 ) -> Result<(Argument, Option<ArrayRef>)> {
     let span = expr.span;
     let not_an_array = || {
-        let help = "name a buffer, `result(buffer)` or a list; give a formula a buffer of its own";
+        let help =
+            "pass a buffer, `result(buffer)` or a list; put a formula in a buffer's `init` first";
         span.error(format!("`{}` takes an array", parameter.name)).help(help)
     };
     let is_formula =

@@ -63,7 +63,7 @@ pub(super) fn listed(list: Array, region: &Region, span: Span) -> Result<Way> {
                     format!("this list has shape {nested:?}, but the shape to fill is {extent:?}")
                 }
             };
-            let help = "a vector's lanes are a last axis; `{ cycle = […] }` repeats a list";
+            let help = "count each lane of a vector; to repeat a list, write `{ cycle = […] }`";
             Err(span.error(message).help(help))
         }
     }
