@@ -1,7 +1,7 @@
 KERNJOB := target/release/kernjob
 VENV := target/venv/bin
 
-.PHONY: demo build dist test test-install lint setup bench sweep conformance fuzz
+.PHONY: demo build dist test unit e2e test-install lint setup bench sweep conformance fuzz
 
 ## Builds kernjob and runs a real job. Installs PoCL if there is no OpenCL device.
 demo: build
@@ -20,6 +20,14 @@ dist: build
 test: lint
 	cargo test --locked --workspace --no-fail-fast
 	$(VENV)/python tests/conformance/run.py --sample --kernjob target/debug/kernjob
+
+## Runs the unit tests. They need no driver.
+unit:
+	cargo test --workspace --lib
+
+## Runs the end-to-end tests whose names contain ONLY. Most need only PoCL.
+e2e:
+	cargo test --workspace --test e2e -- $(ONLY)
 
 ## Installs from Git and from the packaged crates, and runs a job with each.
 test-install: setup

@@ -7,9 +7,11 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::Args;
 use kernjob_cache::Cache;
+use kernjob_devices::Discovery;
 use kernjob_job::{Problem, Setting};
+use kernjob_modes::{Compare, Repeat, Test};
 use kernjob_report::{Purpose, Run};
-use kernjob_runner::{Discovery, Goal, Options, Shard};
+use kernjob_runner::{Mode, Options, Selection, Shard};
 
 use crate::reports::ReportFlags;
 use crate::slurm_flags::SlurmFlags;
@@ -58,15 +60,12 @@ pub fn time(text: &str) -> Result<Duration, humantime::DurationError> {
 }
 
 impl Flags {
-    pub fn options(&self, goal: Goal) -> Options {
-        let defaults = Options::new(goal);
+    pub fn options(&self) -> Options {
+        let defaults = Options::default();
         Options {
             devices: self.devices.device.clone(),
             settings: self.set.clone(),
             tuned: self.tuned,
-            filters: self.filter.clone(),
-            tags: self.tag.clone(),
-            skipped_tags: self.skip_tag.clone(),
             trace: self.reports.wants_trace(),
             rerun: Some(crate::command_line::rerun),
             lock_timeout: self.lock_timeout.unwrap_or(defaults.lock_timeout),
@@ -76,21 +75,17 @@ impl Flags {
             ..defaults
         }
     }
+
+    pub fn selection(&self) -> Selection {
+        let (filters, tags, skipped_tags) =
+            (self.filter.clone(), self.tag.clone(), self.skip_tag.clone());
+        Selection { filters, tags, skipped_tags, ..Selection::default() }
+    }
 }
 
-/// What the reports need to know of `options`.
-pub fn run_of(options: &Options) -> Run {
-    let purpose = match options.goal {
-        Goal::List => Purpose::List,
-        Goal::Check => Purpose::Check,
-        Goal::Describe => Purpose::Init,
-        Goal::Explain => Purpose::Explain,
-        Goal::Build(_) => Purpose::Build,
-        Goal::Test | Goal::Bench(_) => Purpose::Test,
-        Goal::Run(_) => Purpose::Run,
-        Goal::Tune(_) => Purpose::Tune,
-    };
-    Run { purpose, deny_skips: options.deny_skips, several_devices: options.has_several_devices() }
+/// What the reports need to know of a run.
+pub fn run_of(purpose: Purpose, options: &Options) -> Run {
+    Run { purpose, deny_skips: false, several_devices: options.has_several_devices() }
 }
 
 #[derive(Args, Clone, Default)]
@@ -176,19 +171,33 @@ pub struct TestFlags {
 
 impl TestFlags {
     pub fn options(&self, flags: &Flags) -> Options {
-        let mut options = flags.options(if self.list { Goal::List } else { Goal::Test });
+        let mut options = flags.options();
         if self.compare && options.devices.is_empty() {
             options.devices.push("all".to_owned());
         }
-        let Self { compare, fail_fast, deny_skips, shard, watch, .. } = *self;
-        Options {
-            compare,
-            fail_fast,
-            deny_skips,
-            shard,
-            track_reads: watch || shard.is_some(),
-            repeat: self.repeat.unwrap_or(options.repeat),
-            ..options
-        }
+        let track_reads = self.watch || self.shard.is_some();
+        Options { fail_fast: self.fail_fast, track_reads, ..options }
+    }
+
+    pub fn selection(&self, flags: &Flags) -> Selection {
+        let conditions = (flags.set.iter().map(Setting::to_string))
+            .chain(flags.tuned.then(|| "tuned".to_owned()))
+            .chain(self.compare.then(|| "compared".to_owned()))
+            .chain(self.runs().map(|runs| format!("{runs} runs")));
+        Selection { shard: self.shard, conditions: conditions.collect(), ..flags.selection() }
+    }
+
+    fn runs(&self) -> Option<usize> {
+        self.repeat.map(usize::from).filter(|&runs| runs > 1)
+    }
+
+    pub fn mode(&self) -> Box<dyn Mode> {
+        let mode: Box<dyn Mode> = self.runs().map_or(Box::new(Test), |runs| Box::new(Repeat(runs)));
+        if self.compare { Box::new(Compare(mode)) } else { mode }
+    }
+
+    pub fn run_of(&self, options: &Options) -> Run {
+        let purpose = if self.list { Purpose::List } else { Purpose::Test };
+        Run { deny_skips: self.deny_skips, ..run_of(purpose, options) }
     }
 }

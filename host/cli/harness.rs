@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, LazyLock, Mutex};
 
+use kernjob_events::{Emit, Event, Status};
 use kernjob_job::Problem;
+use kernjob_modes::Test;
 use kernjob_report::{Case, plain_failures, plain_problem};
-use kernjob_runner::{Emit, Event, Goal, Runner, Status, Suite};
+use kernjob_runner::{Runner, Selection, Suite};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use crate::flags::{DeviceFlags, Flags};
@@ -24,7 +26,7 @@ use crate::flags::{DeviceFlags, Flags};
 pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     kernjob_sandbox::host_compiler();
     // Workers are this same executable, and `worker` could be a test filter.
-    if std::env::var_os(kernjob_opencl::WORKER_VARIABLE).is_some() {
+    if std::env::var_os(kernjob_devices::WORKER_VARIABLE).is_some() {
         kernjob_opencl::serve();
     }
     crate::process::set_up();
@@ -34,7 +36,7 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
         .filter(|selector| !selector.is_empty())
         .collect();
     let flags = Flags { devices: DeviceFlags { device, remote: Vec::new() }, ..Flags::default() };
-    let options = flags.options(Goal::Test);
+    let options = flags.options();
     // Listing the tests loads no driver.
     let runner = Arc::new(LazyLock::new({
         let options = options.clone();
@@ -48,7 +50,7 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
         let name = job.as_ref().map_or("jobs".to_owned(), |job| job.display().to_string());
         let mut suite = None;
         let loaded = outcome(|emit| match job {
-            Ok(job) => suite = Some(Suite::load(&[job], &options, emit)),
+            Ok(job) => suite = Some(Suite::load(&[job], &options, &Selection::default(), emit)),
             Err(problem) => emit(Event::Invalid(problem)),
         });
         trials.extend(loaded.err().map(|failure| Trial::test(name, || Err(failure))));
@@ -56,7 +58,7 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
             let runner = runner.clone();
             trials.push(Trial::ignorable_test(id.to_string(), move || {
                 let runner = (**runner).as_ref().map_err(plain_problem)?;
-                outcome(|emit| runner.run(&case, emit))
+                outcome(|emit| runner.run(&case, &Test, emit))
             }));
         }
     }

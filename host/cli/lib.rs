@@ -31,8 +31,8 @@ mod timing;
 use std::process::ExitCode;
 
 use kernjob_job::Problem;
-use kernjob_report::{Exit, print_error};
-use kernjob_runner::Goal;
+use kernjob_modes::{Check, Explain};
+use kernjob_report::{Exit, Purpose, print_error};
 
 use args::{Cli, Command};
 pub use harness::test_jobs;
@@ -58,12 +58,14 @@ pub fn main() -> ExitCode {
 /// An error is a mistake on the command line.
 fn execute(command: Command) -> Result<Exit, Problem> {
     match command {
-        Command::Run { job, out, flags } => run::saving(Goal::Run, job, out, &flags),
-        Command::Build { job, out, flags } => run::saving(Goal::Build, job, out, &flags),
+        Command::Run { job, out, flags } => run::run(job, out, &flags),
+        Command::Build { job, out, flags } => run::build(job, out, &flags),
         Command::Test { paths, test, flags } => test::run(&paths, &test, &flags),
         Command::Snapshots(command) => snapshots::run(command),
-        Command::Check { paths, flags } => run::jobs(Goal::Check, &paths, &flags),
-        Command::Explain { job, flags } => run::jobs(Goal::Explain, &[find::one_job(job)?], &flags),
+        Command::Check { paths, flags } => run::jobs(Purpose::Check, &Check, &paths, &flags),
+        Command::Explain { job, flags } => {
+            run::jobs(Purpose::Explain, &Explain, &[find::one_job(job)?], &flags)
+        }
         Command::Replay(arguments) => replay::run(&arguments),
         Command::Pack(arguments) => Ok(pack::run(&arguments)),
         Command::Devices(arguments) => devices::list(&arguments),

@@ -1,6 +1,6 @@
 //! What the whole process shares.
 
-use kernjob_runner::STACK_BYTES;
+use kernjob_engine::STACK_BYTES;
 use tracing_subscriber::EnvFilter;
 
 /// The log, and the threads that formulas and plugins run on.

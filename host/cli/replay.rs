@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernjob_job::Problem;
+use kernjob_modes::{Replay, Test};
 use kernjob_os::paths;
 use kernjob_record::{Pack, Receipt};
-use kernjob_report::{Exit, print_warning};
-use kernjob_runner::{Goal, Replay, Runner};
+use kernjob_report::{Exit, Purpose, print_warning};
+use kernjob_runner::Runner;
 
 use crate::flags::{Flags, run_of};
 use crate::{find, run, session};
@@ -24,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { receipt: given, job, flags }: &Arguments) -> Result<Exit, Problem> {
-    let mut options = flags.options(Goal::Test);
+    let mut options = flags.options();
     let open = |path: &Path| {
         let pack = Pack::is_archive(path).then(|| Pack::open(path, options.max_memory as u64));
         pack.transpose().map(|pack| pack.map(Arc::new))
@@ -45,13 +46,14 @@ pub fn run(Arguments { receipt: given, job, flags }: &Arguments) -> Result<Exit,
     let inner = open(&job)?;
     let job = inner.as_ref().map_or(job, |pack| pack.job.clone());
     let packs = outer.into_iter().chain(inner).collect();
-    options.goal = Goal::Run(paths::folder_of(&path).to_owned());
     // A command for one case would name its job, where `replay` takes a receipt.
     options.rerun = None;
     let runner = Runner::new(options, Some(flags.devices.discover(false)?));
-    session::reporting(run_of(runner.options()), &flags.reports, |emit| {
-        let suite = Replay { receipt, job, packs }.suite(runner.options(), emit);
-        runner.run(&suite, emit);
+    session::reporting(run_of(Purpose::Run, runner.options()), &flags.reports, |emit| {
+        let (receipt, settings) =
+            ((receipt, paths::folder_of(&path)), (runner.options(), &flags.selection()));
+        let (mode, suite) = Replay::new(receipt, (job, packs), settings, emit);
+        runner.run(&suite, &mode, emit);
     })
 }
 
@@ -60,7 +62,7 @@ fn without_receipt(pack: &Path, flags: &Flags) -> Result<Exit, Problem> {
     print_warning(
         &Problem::new(message).help("`kernjob pack RECEIPT` packs a job with its results"),
     );
-    run::jobs(Goal::Test, &[pack.to_owned()], flags)
+    run::jobs(Purpose::Test, &Test, &[pack.to_owned()], flags)
 }
 
 /// The job of the receipt at `path`.

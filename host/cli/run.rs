@@ -1,33 +1,54 @@
-//! `check`, `explain`, `build` and `run`: each takes its jobs through the runner once.
+//! The commands that take their jobs through one mode once.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
+use kernjob_events::Emit;
 use kernjob_job::Problem;
-use kernjob_report::Exit;
-use kernjob_runner::{Goal, Runner, Suite};
+use kernjob_modes::{Build, Run};
+use kernjob_report::{Exit, Purpose};
+use kernjob_runner::{Mode, Runner, Suite};
 
 use crate::flags::{Flags, run_of};
 use crate::out_folder::OutFolder;
 use crate::{find, session};
 
-pub fn jobs(goal: Goal, paths: &[PathBuf], flags: &Flags) -> Result<Exit, Problem> {
+/// Loads the jobs at or below `paths`, and reports what `work` does with them.
+pub fn with_suite(
+    purpose: Purpose,
+    paths: &[PathBuf],
+    flags: &Flags,
+    work: impl FnOnce(&Runner, &Suite, Emit<'_>),
+) -> Result<Exit, Problem> {
     // Drivers take longer to load than all else before the first launch, so they go first.
-    let discovery = (goal != Goal::Check).then(|| flags.devices.discover(false)).transpose()?;
-    let runner = Runner::new(flags.options(goal), discovery);
-    let options = runner.options();
-    session::reporting(run_of(options), &flags.reports, |emit| {
-        runner.run(&Suite::load(&session::jobs(paths, emit), options, emit), emit)
+    let discovery =
+        (purpose != Purpose::Check).then(|| flags.devices.discover(false)).transpose()?;
+    let runner = Runner::new(flags.options(), discovery);
+    session::reporting(run_of(purpose, runner.options()), &flags.reports, |emit| {
+        let jobs = session::jobs(paths, emit);
+        work(&runner, &Suite::load(&jobs, runner.options(), &flags.selection(), emit), emit)
     })
 }
 
-/// Takes one job to a `goal` that saves files in a folder.
-pub fn saving(
-    goal: fn(PathBuf) -> Goal,
-    job: PathBuf,
-    out: Option<PathBuf>,
+pub fn jobs(
+    purpose: Purpose,
+    mode: &dyn Mode,
+    paths: &[PathBuf],
     flags: &Flags,
 ) -> Result<Exit, Problem> {
+    with_suite(purpose, paths, flags, |runner, suite, emit| runner.run(suite, mode, emit))
+}
+
+pub fn run(job: PathBuf, out: Option<PathBuf>, flags: &Flags) -> Result<Exit, Problem> {
+    let (started, job) = (SystemTime::now(), find::one_job(job)?);
+    let out = OutFolder::claim(&job, out)?;
+    with_suite(Purpose::Run, &[job], flags, |runner, suite, emit| {
+        runner.run(suite, &Run::new(&out.path, suite, runner.options(), started), emit)
+    })
+}
+
+pub fn build(job: PathBuf, out: Option<PathBuf>, flags: &Flags) -> Result<Exit, Problem> {
     let job = find::one_job(job)?;
     let out = OutFolder::claim(&job, out)?;
-    jobs(goal(out.path.clone()), &[job], flags)
+    jobs(Purpose::Build, &Build::new(out.path.clone()), &[job], flags)
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
+use kernjob_events::{Emit, Event};
 use kernjob_job::Problem;
 use kernjob_report::{Exit, Run};
-use kernjob_runner::{Emit, Event};
 
 use crate::find;
 use crate::reports::{ReportFlags, Reports};

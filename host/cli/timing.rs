@@ -6,13 +6,14 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use kernjob_events::Event;
 use kernjob_job::Problem;
-use kernjob_report::{Exit, t4_results};
-use kernjob_runner::{Against, Bench, Budget, Event, Goal, Runner, Strategy, Suite, Tune};
+use kernjob_modes::{Bench, Rival, SearchBudget, Strategy, Tune};
+use kernjob_report::{Exit, Purpose, t4_results};
 
-use crate::flags::{Flags, run_of, time};
+use crate::flags::{Flags, time};
 use crate::reports::Destination;
-use crate::{find, session};
+use crate::{find, run};
 
 #[derive(Args)]
 pub struct BenchArguments {
@@ -55,9 +56,10 @@ pub fn bench(arguments: BenchArguments) -> Result<Exit, Problem> {
     {
         return Err(Problem::new(format!("`--against {}` holds no job", path.display())));
     }
-    let against = against.map(Against::Checkout).or(baseline.map(Against::Baseline));
-    crate::run::jobs(
-        Goal::Bench(Bench { against, save: save_baseline, threshold, max_time }),
+    let against = against.map(Rival::Checkout).or(baseline.map(Rival::Baseline));
+    run::jobs(
+        Purpose::Test,
+        &Bench { against, save: save_baseline, threshold, max_time },
         &paths,
         &flags,
     )
@@ -69,7 +71,7 @@ pub struct TuneArguments {
     job: PathBuf,
     /// A number of candidates, or a time such as `10min` [default: all of up to 2000, else 200]
     #[arg(long, value_parser = budget)]
-    budget: Option<Budget>,
+    budget: Option<SearchBudget>,
     /// How to search [default: exhaustive if the budget allows, else local]
     #[arg(long, value_enum)]
     strategy: Option<StrategyName>,
@@ -93,11 +95,16 @@ enum StrategyName {
     Local,
 }
 
-fn budget(text: &str) -> Result<Budget, &'static str> {
-    let budget =
-        text.parse().map(Budget::Candidates).or_else(|_| time(text).map(Budget::Time)).ok();
+fn budget(text: &str) -> Result<SearchBudget, &'static str> {
+    let budget = text
+        .parse()
+        .map(SearchBudget::Candidates)
+        .or_else(|_| time(text).map(SearchBudget::Time))
+        .ok();
     budget
-        .filter(|budget| !matches!(budget, Budget::Candidates(0) | Budget::Time(Duration::ZERO)))
+        .filter(|budget| {
+            !matches!(budget, SearchBudget::Candidates(0) | SearchBudget::Time(Duration::ZERO))
+        })
         .ok_or("write it as in `200` or `10min`")
 }
 
@@ -118,10 +125,7 @@ pub fn tune(
         ))
         .help("unzip it, and tune the job in it"));
     }
-    let goal = Goal::Tune(Tune { strategy, budget, samples, seed });
-    let runner = Runner::new(flags.options(goal), Some(flags.devices.discover(false)?));
-    session::reporting(run_of(runner.options()), &flags.reports, |emit| {
-        let suite = Suite::load(&jobs, runner.options(), emit);
+    run::with_suite(Purpose::Tune, &jobs, &flags, |runner, suite, emit| {
         if t4.is_some() && (suite.ids().count() > 1 || runner.options().has_several_devices()) {
             return emit(Event::Invalid(
                 Problem::new("a T4 file holds one search, and this is several")
@@ -129,7 +133,7 @@ pub fn tune(
             ));
         }
         let found = Mutex::new(None);
-        runner.run(&suite, &|event| {
+        runner.run(suite, &Tune { strategy, budget, samples, seed }, &|event| {
             if let Event::Finished(case) = &event {
                 found.lock().expect("storing does not panic").clone_from(&case.tuning);
             }

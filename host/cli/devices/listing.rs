@@ -1,8 +1,8 @@
 //! The list of devices, as text and as JSON.
 
 use bytesize::ByteSize;
-use kernjob_opencl::{Properties, Property};
-use kernjob_runner::Device;
+use kernjob_devices::Device;
+use kernjob_protocol::{Holder, Properties, Property};
 use serde_json::{Map, Value, json};
 
 /// One line for each device, with a star at the one that jobs get by default.
@@ -18,7 +18,7 @@ pub fn table(devices: &[&Device], default: Option<usize>) -> String {
             shown("version"),
             shown("max_compute_units"),
             ByteSize(properties.number("global_mem_size").unwrap_or(0)).to_string(),
-            device.info.holders.join("; "),
+            Holder::list(&device.info.holders),
         ]
     };
     let header = ["ID", "TYPE", "NAME", "PLATFORM", "OPENCL", "UNITS", "MEMORY", "IN USE BY"]
@@ -63,7 +63,7 @@ pub fn json(devices: &[&Device], default: Option<usize>) -> String {
             .map(|(name, property)| (name.clone(), value(property)))
             .collect::<Map<_, _>>()
     };
-    let entry = |device: &&Device| json!({ "id": device.id, "default": default == Some(device.id), "machine": device.info.machine, "remote": device.remote(), "in_use_by": device.info.holders, "platform": object(&device.info.platform), "device": object(&device.info.device) });
+    let entry = |device: &&Device| json!({ "id": device.id, "default": default == Some(device.id), "machine": device.info.machine, "remote": device.remote(), "in_use_by": Vec::from_iter(device.info.holders.iter().map(Holder::to_string)), "platform": object(&device.info.platform), "device": object(&device.info.device) });
     format!(
         "{:#}\n",
         json!({ "format": 1, "devices": devices.iter().map(entry).collect::<Vec<_>>() })

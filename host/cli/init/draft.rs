@@ -1,9 +1,9 @@
 //! Guesses a job that runs: sizes that agree, random inputs, and outputs that are saved.
 
 use kernjob_array::Element;
+use kernjob_engine::{Parameter, Signature, Takes, Type};
 use kernjob_import::write::{Keys, Tables, list, plain, section, string, table};
-use kernjob_opencl::protocol::{Access, Space};
-use kernjob_runner::{Parameter, Signature, Takes, Type};
+use kernjob_protocol::{Access, Space};
 use regex::Regex;
 
 const INIT_ADVICE: &str = "# If the kernel writes every element of an output, remove its `init`.\n# An element that it leaves unwritten then fails the case.";

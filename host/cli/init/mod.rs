@@ -5,11 +5,11 @@ mod draft;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use kernjob_job::{EXTENSION, Job, Problem, read_text};
-use kernjob_report::Exit;
-use kernjob_runner::{Event, Goal, Runner, Suite};
+use kernjob_modes::Signatures;
+use kernjob_report::{Exit, Purpose};
+use kernjob_runner::{Options, Runner, Suite};
 
 use crate::flags::{DeviceFlags, Flags, run_of};
 
@@ -33,18 +33,22 @@ pub fn run(Arguments { source, define, devices }: &Arguments) -> Result<Exit, Pr
         draft::program(&stem, &source.file_name().unwrap_or_default().to_string_lossy(), define);
 
     let flags = Flags { devices: devices.clone(), ..Flags::default() };
-    let runner = Runner::new(flags.options(Goal::Describe), Some(devices.discover(false)?));
-    let signatures = OnceLock::new();
-    let exit = crate::session::reporting(run_of(runner.options()), &flags.reports, |emit| {
-        runner.run(
-            &Suite::of(vec![Job::parse(&path, program.clone(), &[])], runner.options(), emit),
-            &|event| match event {
-                Event::Described(kernels) => _ = signatures.set(kernels),
-                event => emit(event),
-            },
-        );
-    })?;
-    let Some(signatures) = signatures.into_inner() else { return Ok(exit) };
+    let runner =
+        Runner::new(Options { rerun: None, ..flags.options() }, Some(devices.discover(false)?));
+    let signatures = Signatures::default();
+    let exit = crate::session::reporting(
+        run_of(Purpose::Init, runner.options()),
+        &flags.reports,
+        |emit| {
+            let job = Job::parse(&path, program.clone(), &[]);
+            runner.run(
+                &Suite::of(vec![job], vec![], &[], &flags.selection(), emit),
+                &signatures,
+                emit,
+            );
+        },
+    )?;
+    let Some(signatures) = signatures.0.into_inner() else { return Ok(exit) };
     if signatures.is_empty() {
         return Err(Problem::new(format!("{} has no kernel", source.display())));
     }

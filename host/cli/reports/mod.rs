@@ -5,12 +5,12 @@ mod flags;
 
 use std::io::{self, Write};
 
+use kernjob_events::{Event, Status};
 use kernjob_job::Problem;
 use kernjob_report::{
     Actions, Case, Exit, Finding, Format, Purpose, Recorder, Report, Run, Summary, Terminal,
     TerminalOptions,
 };
-use kernjob_runner::{Event, Status};
 
 pub use destination::Destination;
 pub use flags::ReportFlags;

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use kernjob_events::{Emit, Event, Status};
 use kernjob_job::Problem;
 use kernjob_os::write_file;
 use kernjob_report::Case;
-use kernjob_runner::{Emit, Event, Runner, Status, Suite, scratch};
+use kernjob_runner::{Runner, Suite, scratch};
 
 use crate::command_line;
-use crate::flags::TestFlags;
+use crate::flags::{Flags, TestFlags};
 use crate::reports::Reports;
 
 const FILE: &str = "failed.json";
@@ -56,10 +57,11 @@ impl LastFailed {
         &self,
         jobs: &[PathBuf],
         test: &TestFlags,
+        flags: &Flags,
         runner: &Runner,
         emit: Emit<'_>,
     ) -> Suite {
-        let mut suite = Suite::load(jobs, runner.options(), emit);
+        let mut suite = Suite::load(jobs, runner.options(), &test.selection(flags), emit);
         if test.failed {
             suite.retain(|id| self.before.contains_key(&key(&id.job.to_string_lossy(), &id.name)));
             // A shard's share may be empty while others have cases.

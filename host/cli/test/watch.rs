@@ -6,39 +6,44 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, SystemTime};
 
+use kernjob_events::Event;
 use kernjob_job::Problem;
 use kernjob_report::Exit;
-use kernjob_runner::{Event, Runner, Suite};
+use kernjob_runner::{Runner, Suite};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::flags::run_of;
-use crate::reports::ReportFlags;
+use crate::flags::{Flags, TestFlags};
 use crate::{find, session};
 
 /// An editor saves a file in several steps.
 const SETTLE: Duration = Duration::from_millis(15);
 
-pub fn run(paths: &[PathBuf], runner: &Runner, flags: &ReportFlags) -> Result<Exit, Problem> {
+pub fn run(
+    paths: &[PathBuf],
+    runner: &Runner,
+    test: &TestFlags,
+    flags: &Flags,
+) -> Result<Exit, Problem> {
     let mut watch = Watch::new(paths)
         .map_err(|error| Problem::new(format!("cannot watch for changes: {error}")))?;
     let mut jobs = find::jobs_below(paths)?;
     let mut known: BTreeSet<_> = jobs.iter().cloned().collect();
-    let mut options = runner.options().clone();
+    let (options, mode, mut selection) = (runner.options(), test.mode(), test.selection(flags));
     loop {
         let started = SystemTime::now();
         let reads = Mutex::new(HashMap::<PathBuf, Reads>::new());
-        let exit = session::reporting(run_of(&options), flags, |emit| {
+        let exit = session::reporting(test.run_of(options), &flags.reports, |emit| {
             let emit = &|event: Event| {
                 note(&event, &mut reads.lock().expect("noting a file does not panic"));
                 emit(event);
             };
-            runner.run(&Suite::load(&jobs, &options, emit), emit);
+            runner.run(&Suite::load(&jobs, options, &selection, emit), &*mode, emit);
         })?;
         if exit == Exit::Unavailable && watch.reads.is_empty() {
             return Ok(exit);
         }
         // The first round has shown any typo; later ones see only some of the jobs.
-        options.is_partial = true;
+        selection.is_partial = true;
         let mut changed =
             watch.follow(&jobs, reads.into_inner().expect("noting a file does not panic"), started);
         eprintln!("watching for changes; Ctrl-C ends it\n");

@@ -1,6 +1,6 @@
 //! The results of a run, one at a time.
 
-use kernjob_runner::Event;
+use kernjob_events::Event;
 
 use crate::model::{Case, Error, ErrorKind, Problem, Report};
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use kernjob_events::Status;
 use kernjob_job::EXTENSION;
-use kernjob_runner::Status;
 
 use crate::model::{Place, Report};
 use crate::text;

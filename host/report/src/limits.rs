@@ -1,6 +1,6 @@
 //! Bounds what a report keeps of a run, however many cases it has.
 
-use kernjob_runner::Status;
+use kernjob_events::Status;
 
 use crate::model::{Case, Omitted, Place};
 

@@ -5,8 +5,8 @@ use std::collections::btree_map::Entry;
 use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
+use kernjob_events::{Event, Status};
 use kernjob_record::Digest;
-use kernjob_runner::{Event, Status};
 
 use crate::finding::Finding;
 use crate::limits::ReportLimits;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use kernjob_runner::{Event, Status};
+use kernjob_events::{Event, Status};
 
 use crate::exit::Exit;
 use crate::finding::Finding;

@@ -1,6 +1,6 @@
 //! A search in the T4 results format, which Kernel Tuner and KTT share.
 
-use kernjob_runner::{Candidate, CandidateStatus, Tuning};
+use kernjob_events::{Candidate, CandidateStatus, Tuning};
 use serde_json::{Value, json};
 
 /// The whole file. Its times are in milliseconds.

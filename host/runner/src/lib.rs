@@ -1,44 +1,35 @@
-//! Schedules cases on devices, runs them and judges the results.
+//! Takes the cases of a suite through a [`Mode`], which says what is done with each.
 //!
-//! A [`Runner`] hands the cases of a [`Suite`] to `threads`, by a `schedule` and within a memory
-//! `budget`. Each `case` is planned, has its `programs` built in a worker from `devices`, its launches
-//! bound by `bind`, its steps walked by `execute` and its results judged by `judge`; `stop` is why it
-//! may end early, as past one of the device's `limits`.
-//! By the [`Goal`] it is then shown by `explain`, timed by `timing` or saved by
-//! `outputs`. All that happens leaves as an [`Event`].
+//! A [`Runner`] hands the cases of a [`Suite`] to threads, by a `schedule` and within a `memory` limit.
+//! In a `trial`, a case gets its `placement` on devices and its [`tuned`] values. The mode then takes it
+//! [`Prepared`], and the `conclusion` is an event. `snapshots` and `evidence` are the files of a verdict.
 
-mod bind;
-mod budget;
-mod case;
-mod devices;
-mod event;
-mod execute;
-mod explain;
-mod judge;
-mod limits;
+mod conclusion;
+mod context;
+mod evidence;
+mod memory;
+mod mode;
+mod needs;
 mod options;
-mod outputs;
 mod packed;
-mod programs;
+mod placement;
+mod prepared;
 mod runner;
 mod schedule;
 pub mod scratch;
-mod stop;
+mod snapshots;
+mod store;
 mod suite;
-mod threads;
-mod times;
-mod timing;
+mod timeline;
+mod trial;
+pub mod tuned;
 
-pub use bind::{Parameter, Signature, Takes, Type};
-pub use devices::{Device, Devices, Discovery};
-pub use event::{
-    CaseId, CaseReport, Emit, Event, Evidence, Failure, Figure, Interval, Stage, Status, Track,
-};
-pub use explain::{ExplainedStep, Explanation};
-pub use kernjob_job::manifest::FailureKind;
-pub use options::{Against, Bench, Budget, Goal, Options, Rerun, Shard, Strategy, Tune};
-pub use outputs::{Needs, Replay};
+pub use context::Context;
+pub use mode::{Demands, Mode, Outcome};
+pub use needs::Needs;
+pub use options::{Options, Rerun, Selection, Shard};
+pub use prepared::Prepared;
 pub use runner::Runner;
-pub use suite::Suite;
-pub use threads::STACK_BYTES;
-pub use times::{Candidate, CandidateStatus, Estimate, Reference, StepTiming, Tuning};
+pub use snapshots::SnapshotFiles;
+pub use store::Store;
+pub use suite::{Selected, Suite};

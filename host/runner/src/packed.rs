@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use kernjob_events::{Event, Failure, Proposal};
 use kernjob_job::{Excerpt, Job, Problem};
 use kernjob_record::Pack;
 
-use crate::{Event, Failure, Options};
+use crate::options::Options;
 
 /// Reads the job at `path`, which may be a pack.
 pub(crate) fn load(
@@ -53,17 +54,13 @@ fn problem(pack: &Pack, problem: &mut Problem) {
 }
 
 fn failure(pack: &Pack, failure: &mut Failure) {
-    let lines = failure.details.iter_mut().chain(&mut failure.help).chain([&mut failure.message]);
-    lines.for_each(|line| text(pack, line));
+    failure.cause.quotes_mut().into_iter().for_each(|quote| text(pack, quote));
     for (place, label) in &mut failure.places {
         excerpt(pack, place);
         text(pack, label);
     }
     // A pending snapshot goes with the folder.
     if failure.files.extract_if(.., |file| file.starts_with(pack.folder())).count() > 0 {
-        failure.help = Some(format!(
-            "to change its snapshots, unzip {} and test the job in it",
-            pack.path.display()
-        ));
+        failure.proposal = Some(Proposal::InPack(pack.path.clone()));
     }
 }

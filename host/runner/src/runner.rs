@@ -1,43 +1,43 @@
 //! Takes a suite's cases through their devices, on several threads.
 
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
-use std::time::SystemTime;
 
-use kernjob_job::Problem;
+use kernjob_devices::{Device, Devices, Discovery};
+use kernjob_engine::spawn;
+use kernjob_events::{Emit, Event, Status};
+use kernjob_job::{Host, Plan, Problem};
 use kernjob_sandbox::Sandbox;
 
-use crate::Emit;
-use crate::budget::Budget;
-use crate::case::{Context, Placement};
-use crate::outputs::Outputs;
+use crate::context::Context;
+use crate::memory::MemoryBudget;
+use crate::mode::Mode;
+use crate::options::Options;
+use crate::placement::Placement;
 use crate::schedule::Schedule;
-use crate::threads::spawn;
-use crate::{Device, Devices, Discovery, Event, Goal, Options, Status, Suite};
+use crate::suite::Suite;
+use crate::trial::Trial;
 
 /// Runs suites. Its workers and plugins stay warm from one run to the next.
 pub struct Runner {
     options: Options,
     sandbox: Sandbox,
-    budget: Budget,
+    memory: MemoryBudget,
     discovery: Mutex<Option<Discovery>>,
     devices: OnceLock<Option<Devices>>,
-    started: SystemTime,
 }
 
 impl Runner {
     /// Without `discovery` no driver is used, and cases are only searched for mistakes.
     pub fn new(options: Options, discovery: Option<Discovery>) -> Self {
-        let (sandbox, budget) =
-            (Sandbox::new(options.cache.clone()), Budget::new(options.max_memory));
+        let (sandbox, memory) =
+            (Sandbox::new(options.cache.clone()), MemoryBudget::new(options.max_memory));
         Self {
             options,
             sandbox,
-            budget,
+            memory,
             discovery: Mutex::new(discovery),
             devices: OnceLock::new(),
-            started: SystemTime::now(),
         }
     }
 
@@ -46,12 +46,8 @@ impl Runner {
         &self.options
     }
 
-    /// Takes every case of `suite` as far as the goal says.
-    pub fn run(&self, suite: &Suite, emit: Emit<'_>) {
-        if self.options.goal == Goal::List {
-            return suite.ids().map(Event::Listed).for_each(emit);
-        }
-        let outputs = Outputs::new(suite, &self.options, self.started);
+    /// Takes every case of `suite` through `mode`.
+    pub fn run(&self, suite: &Suite, mode: &dyn Mode, emit: Emit<'_>) {
         let has_failed = AtomicBool::new(false);
         let emit = &|event: Event| {
             if matches!(&event, Event::Invalid(_))
@@ -59,43 +55,51 @@ impl Runner {
             {
                 has_failed.store(true, Relaxed);
             }
-            if let (Some(outputs), Event::Finished(case)) = (&outputs, &event) {
-                outputs.conclude(case);
+            if let Event::Finished(case) = &event {
+                mode.conclude(case);
             }
             emit(crate::packed::renamed(&suite.packs, event));
         };
         let context = Context {
             options: &self.options,
             plugins: &self.sandbox,
-            budget: &self.budget,
+            memory: &self.memory,
             emit,
-            outputs: outputs.as_ref(),
-            proposed: Mutex::new(HashSet::new()),
-            inputs: OnceLock::new(),
-            devices: &self.devices,
+            proposed: Mutex::default(),
         };
         let Some(first) = suite.cases.first() else { return };
         let devices = self.devices.get_or_init(|| {
             let discovery = self.discovery.lock().expect("taking it does not panic").take()?;
             std::thread::scope(|scope| {
                 // Planning a case loads its plugins, which need not wait for the drivers.
-                spawn(scope, || context.warm_up(&suite.case(first)));
+                // With no memory to spend, no data file is read and no array is made.
+                spawn(scope, || {
+                    let _ = Plan::new(
+                        &suite.case(first),
+                        None,
+                        &Host { max_bytes: 0, ..context.host() },
+                    );
+                });
                 Some(discovery.finish())
             })
         });
         devices.iter().flat_map(Devices::warnings).map(Event::Warning).for_each(emit);
         let targets = devices.as_ref().and_then(|devices| {
-            self.targets(devices).map_err(|problem| emit(Event::Unavailable(problem))).ok()
+            self.targets(devices, mode).map_err(|problem| emit(Event::Unavailable(problem))).ok()
         });
-        self.run_on(suite, &targets.unwrap_or_default(), &context, &|| {
+        self.run_on(suite, &targets.unwrap_or_default(), mode, &context, &|| {
             self.options.fail_fast && has_failed.load(Relaxed)
         });
-        outputs.iter().for_each(|outputs| outputs.commit(emit));
+        mode.finish(emit);
     }
 
-    fn targets<'d>(&self, devices: &'d Devices) -> Result<Vec<Vec<&'d Device>>, Problem> {
+    fn targets<'d>(
+        &self,
+        devices: &'d Devices,
+        mode: &dyn Mode,
+    ) -> Result<Vec<Vec<&'d Device>>, Problem> {
         let targets = devices.select(&self.options.devices)?;
-        if self.options.compare && targets.len() < 2 {
+        if mode.demands().devices_together && targets.len() < 2 {
             return Err(Problem::new("`--compare` needs two devices, and has one")
                 .help("`kernjob devices` lists them; `--remote` adds another machine's"));
         }
@@ -106,9 +110,12 @@ impl Runner {
         &self,
         suite: &Suite,
         targets: &[Vec<&Device>],
+        mode: &dyn Mode,
         context: &Context<'_>,
         must_stop: &(dyn Fn() -> bool + Sync),
     ) {
+        let known_devices =
+            self.devices.get().and_then(Option::as_ref).map_or(&[][..], Devices::all);
         let together: Vec<&Device> = targets.concat();
         let slots = targets.len().max(1);
         // An item is a case on a target. None is stored, since there may be millions.
@@ -119,8 +126,8 @@ impl Runner {
                 _ if targets.is_empty() => Placement::Nowhere,
                 // A job for several devices takes them from all that are selected, and runs once.
                 2.. => Some(Placement::On(&together)).filter(|_| target == 0)?,
-                _ if self.options.compare => {
-                    Some(Placement::Compared(targets)).filter(|_| target == 0)?
+                _ if mode.demands().devices_together => {
+                    Some(Placement::Together(targets)).filter(|_| target == 0)?
                 }
                 _ => Placement::On(&targets[target]),
             };
@@ -131,7 +138,7 @@ impl Runner {
         let batches =
             (0..slots).flat_map(|_| cases.chunk_by(|a, b| a.job == b.job).map(<[_]>::len));
         let threads =
-            if self.options.goal.times() { 1 } else { self.options.threads.get().min(count) };
+            if mode.demands().quiet_machine { 1 } else { self.options.threads.get().min(count) };
         let schedule = &Schedule::new(batches, threads);
         std::thread::scope(|scope| {
             for thread in 0..threads {
@@ -144,8 +151,9 @@ impl Runner {
                             (0..placement.runs())
                                 .for_each(|_| (context.emit)(Event::Abandoned(id.clone())));
                         } else {
-                            let recorded = suite.replay.as_ref().map(|all| &all[case.position]);
-                            context.run(id, &suite.case(case), placement, recorded);
+                            let (position, case) = (case.position, suite.case(case));
+                            Trial { context, mode, case, position, known_devices }
+                                .run(&id, placement);
                         }
                     }
                 });

@@ -5,27 +5,33 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernjob_cache::Key;
+use kernjob_events::{CaseId, Emit, Event};
 use kernjob_expr::suggest;
 use kernjob_job::{Case, Job, Problem, Setting};
-use kernjob_record::{CaseRecord, Pack};
+use kernjob_record::Pack;
 use rayon::prelude::*;
 
-use crate::{CaseId, Emit, Event, Options, Shard, packed};
+use crate::needs::Needs;
+use crate::options::{Options, Selection, Shard};
+use crate::packed;
 
 /// The valid jobs of a run, with the cases that are selected.
 #[derive(Clone)]
 pub struct Suite {
-    pub(crate) jobs: Arc<[Job]>,
-    pub(crate) cases: Vec<Selected>,
+    /// The jobs.
+    pub jobs: Arc<[Job]>,
+    /// The cases, in order.
+    pub cases: Vec<Selected>,
     /// The packs that jobs have come out of.
-    pub(crate) packs: Vec<Arc<Pack>>,
-    /// In a replay, the record of the case at each position.
-    pub(crate) replay: Option<Arc<[CaseRecord]>>,
+    pub packs: Vec<Arc<Pack>>,
 }
 
+/// One case of a suite.
 #[derive(Clone, Copy)]
-pub(crate) struct Selected {
+pub struct Selected {
+    /// The position of its job.
     pub job: usize,
+    /// Its position in that job.
     pub case: usize,
     /// Its position among the selected cases of all shards.
     pub position: usize,
@@ -36,21 +42,23 @@ type Matcher<'a> = &'a dyn Fn(&Suite, &Selected, &str) -> bool;
 
 impl Suite {
     /// Reads the jobs or packs at `paths`. One with a mistake is reported and left out.
-    pub fn load(paths: &[PathBuf], options: &Options, emit: Emit<'_>) -> Self {
+    pub fn load(
+        paths: &[PathBuf],
+        options: &Options,
+        selection: &Selection,
+        emit: Emit<'_>,
+    ) -> Self {
         let (loaded, packs): (_, Vec<_>) =
             paths.par_iter().map(|path| packed::load(path, options)).unzip();
-        Self::of_packs(loaded, packs.into_iter().flatten().collect(), options, emit)
+        Self::of(loaded, packs.into_iter().flatten().collect(), &options.settings, selection, emit)
     }
 
     /// Like [`Self::load`], for jobs that are read already.
-    pub fn of(loaded: Vec<Result<Job, Vec<Problem>>>, options: &Options, emit: Emit<'_>) -> Self {
-        Self::of_packs(loaded, Vec::new(), options, emit)
-    }
-
-    pub(crate) fn of_packs(
+    pub fn of(
         loaded: Vec<Result<Job, Vec<Problem>>>,
         packs: Vec<Arc<Pack>>,
-        options: &Options,
+        settings: &[Setting],
+        selection: &Selection,
         emit: Emit<'_>,
     ) -> Self {
         let emit = &|event| emit(packed::renamed(&packs, event));
@@ -58,18 +66,22 @@ impl Suite {
         let valid = loaded.into_iter().filter_map(|job| {
             job.map_err(|problems| problems.into_iter().map(Event::Invalid).for_each(emit)).ok()
         });
-        let mut suite =
-            Self { jobs: valid.collect(), cases: Vec::new(), packs: packs.clone(), replay: None };
-        let unmatched = if suite.jobs.len() == count && !options.is_partial {
-            suite.unmatched_settings(&options.settings)
+        let mut suite = Self { jobs: valid.collect(), cases: Vec::new(), packs: packs.clone() };
+        let unmatched = if suite.jobs.len() == count && !selection.is_partial {
+            suite.unmatched_settings(settings)
         } else {
             Vec::new()
         };
         if unmatched.is_empty() {
-            suite.select(options, emit);
+            suite.select(selection, emit);
         }
         unmatched.into_iter().map(Event::Invalid).for_each(emit);
         suite
+    }
+
+    /// `event`, with the files of a pack named as the user knows them.
+    pub fn renamed(packs: &[Arc<Pack>], event: Event) -> Event {
+        packed::renamed(packs, event)
     }
 
     /// The ids of its cases.
@@ -89,7 +101,6 @@ impl Suite {
             jobs: self.jobs.clone(),
             cases: vec![case],
             packs: self.packs.clone(),
-            replay: self.replay.clone(),
         }))
     }
 
@@ -106,7 +117,7 @@ impl Suite {
     }
 
     /// The path by which the user knows `job`.
-    pub(crate) fn shown_path<'a>(&'a self, job: &'a Job) -> &'a Path {
+    pub fn shown_path<'a>(&'a self, job: &'a Job) -> &'a Path {
         self.packs.iter().find(|pack| pack.job == job.path).map_or(&job.path, |pack| &pack.path)
     }
 
@@ -125,7 +136,7 @@ impl Suite {
         settings.iter().filter(|setting| !known.contains(&setting.name)).map(problem).collect()
     }
 
-    fn select(&mut self, options: &Options, emit: Emit<'_>) {
+    fn select(&mut self, selection: &Selection, emit: Emit<'_>) {
         for (job, loaded) in self.jobs.iter().enumerate() {
             if loaded.case_count() == 0 {
                 emit(Event::Warning(Problem::new(format!(
@@ -148,9 +159,9 @@ impl Suite {
         let mut unmatched = Vec::new();
         let mut kept = vec![true; self.cases.len()];
         let choices: [(_, _, Matcher<'_>, _); 3] = [
-            ("--filter", &options.filters, &in_id, true),
-            ("--tag", &options.tags, &has_tag, true),
-            ("--skip-tag", &options.skipped_tags, &has_tag, false),
+            ("--filter", &selection.filters, &in_id, true),
+            ("--tag", &selection.tags, &has_tag, true),
+            ("--skip-tag", &selection.skipped_tags, &has_tag, false),
         ];
         for (flag, words, matches, keeps) in
             choices.into_iter().filter(|(_, words, ..)| !words.is_empty())
@@ -169,7 +180,7 @@ impl Suite {
         self.cases = chosen.map(|(position, (&case, _))| Selected { position, ..case }).collect();
         // If nothing is left, nothing runs, which has an exit code of its own.
         let report = if self.cases.is_empty() { Event::Warning } else { Event::Invalid };
-        for (flag, word) in unmatched.into_iter().filter(|_| !options.is_partial) {
+        for (flag, word) in unmatched.into_iter().filter(|_| !selection.is_partial) {
             let help = match flag {
                 "--filter" => Some("a filter is a part of a case's id, such as `saxpy.job.toml[n=64]`; `--list` shows them".to_owned()),
                 _ => suggest(word, self.tags()),
@@ -179,8 +190,8 @@ impl Suite {
                 ..Problem::new(format!("`{flag} {word}` matches no case"))
             }));
         }
-        if let Some(shard) = options.shard.filter(|_| !self.cases.is_empty()) {
-            self.take_shard(shard, options, emit);
+        if let Some(shard) = selection.shard.filter(|_| !self.cases.is_empty()) {
+            self.take_shard(shard, selection, emit);
         }
     }
 
@@ -192,21 +203,14 @@ impl Suite {
     }
 
     /// A case's shard depends on its id alone, so adding a case moves no other.
-    fn take_shard(&mut self, Shard { index, count }: Shard, options: &Options, emit: Emit<'_>) {
-        let everything: Vec<_> = self
-            .ids()
-            .map(|id| id.to_string())
-            .chain(options.settings.iter().map(Setting::to_string))
-            .chain(options.tuned.then(|| "tuned".to_owned()))
-            .chain(options.compare.then(|| "compared".to_owned()))
-            .chain((options.repeat.get() > 1).then(|| format!("{} runs", options.repeat)))
-            .collect();
-        let runs = options.goal != crate::Goal::List;
-        let jobs: BTreeSet<_> = self.cases.iter().map(|case| case.job).filter(|_| runs).collect();
+    fn take_shard(&mut self, Shard { index, count }: Shard, selection: &Selection, emit: Emit<'_>) {
+        let everything: Vec<_> =
+            self.ids().map(|id| id.to_string()).chain(selection.conditions.clone()).collect();
+        let jobs: BTreeSet<_> = self.cases.iter().map(|case| case.job).collect();
         let sources = jobs
             .into_par_iter()
             .map(|job| &self.jobs[job])
-            .map(|job| (self.shown_path(job).display().to_string(), crate::Needs::digest_of(job)));
+            .map(|job| (self.shown_path(job).display().to_string(), Needs::digest_of(job)));
         emit(Event::Sharded {
             index,
             count,

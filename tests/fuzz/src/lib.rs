@@ -10,8 +10,8 @@ use kernjob_array::format::{Format, Wanted};
 use kernjob_array::{Array, Conversion, Element, Region, Scalar};
 use kernjob_expr::{ArrayRef, Binding, Error, Expr, Formula, Origin, Scope, Span, Template, Value};
 use kernjob_job::{Host, Job, Plan, Problem};
-use kernjob_opencl::protocol::{self, Reply, Request};
 use kernjob_plugin::{Limits, Loader, Plugin, PluginError};
+use kernjob_protocol::{Reply, Request, wire};
 use kernjob_record::{Pack, Receipt};
 use tempfile::TempDir;
 
@@ -116,8 +116,8 @@ pub fn import(bytes: &[u8]) -> bool {
 
 /// Messages from a worker, or to one.
 pub fn protocol(bytes: &[u8]) -> bool {
-    let request = protocol::decode::<Request>(&mut &bytes[..], &mut Vec::new());
-    let reply = protocol::decode::<Reply>(&mut &bytes[..], &mut Vec::new());
+    let request = wire::decode::<Request>(&mut &bytes[..], &mut Vec::new());
+    let reply = wire::decode::<Reply>(&mut &bytes[..], &mut Vec::new());
     match &reply {
         Ok(Reply::Listing(listing)) => listing.devices.iter().for_each(|info| {
             let _ = (

@@ -6,12 +6,13 @@ mod client;
 use std::path::PathBuf;
 use std::sync::mpsc;
 
+use kernjob_events::Event;
 use kernjob_job::Problem;
 use kernjob_report::{Exit, Finding, Report};
-use kernjob_runner::{Event, Runner};
+use kernjob_runner::Runner;
 
 use super::last_failed::LastFailed;
-use crate::flags::{Flags, TestFlags, run_of};
+use crate::flags::{Flags, TestFlags};
 use crate::reports::Reports;
 use crate::{command_line, session};
 use array::{Array, Unfinished};
@@ -23,9 +24,9 @@ pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, P
     flags.reports.destinations()?;
     let runner = Runner::new(test.options(flags), None);
     let last_failed = LastFailed::load();
-    let (cases, problems) = survey(paths, test, &runner, &last_failed);
+    let (cases, problems) = survey(paths, test, flags, &runner, &last_failed);
     let new_reports = |run| Reports::new(run, &flags.reports).map(|new| last_failed.observe(new));
-    let run = run_of(runner.options());
+    let run = test.run_of(runner.options());
     let give_up = |events: &[Event]| {
         let mut reports = new_reports(run)?;
         events.iter().for_each(|event| reports.record(event));
@@ -59,6 +60,7 @@ pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, P
 fn survey(
     paths: &[PathBuf],
     test: &TestFlags,
+    flags: &Flags,
     runner: &Runner,
     last_failed: &LastFailed,
 ) -> (usize, Vec<Event>) {
@@ -68,8 +70,8 @@ fn survey(
             let _ = found.send(event);
         }
     };
-    let suite = last_failed.select(&session::jobs(paths, emit), test, runner, emit);
-    runner.run(&suite, emit);
+    let suite = last_failed.select(&session::jobs(paths, emit), test, flags, runner, emit);
+    runner.run(&suite, &*test.mode(), emit);
     (suite.ids().count(), problems.try_iter().collect())
 }
 

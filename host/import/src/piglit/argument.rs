@@ -2,8 +2,8 @@
 
 use kernjob_array::{Element, Number, Scalar};
 use kernjob_expr::{Result, Span};
-use kernjob_opencl::ImageFormat;
-use kernjob_opencl::protocol::Sampler;
+use kernjob_protocol::ImageFormat;
+use kernjob_protocol::Sampler;
 
 use super::numbers::number;
 use super::sections::boolean;

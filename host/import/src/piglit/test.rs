@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use kernjob_array::Element;
 use kernjob_expr::{Result, Span};
-use kernjob_opencl::ImageFormat;
+use kernjob_protocol::ImageFormat;
 
 use super::argument::{Argument, Contents, Data};
 use super::sections::{Entry, Section, is_set};

@@ -1,7 +1,7 @@
 //! Whether a device is what a job asks for.
 
 use kernjob_expr::Result;
-use kernjob_opencl::DeviceInfo;
+use kernjob_protocol::DeviceInfo;
 
 use crate::manifest::{Device, DeviceType, Expression};
 use crate::{Frame, Names, Problems};

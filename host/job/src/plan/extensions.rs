@@ -1,7 +1,7 @@
 //! Finds a misspelt extension, which would skip its case on every machine.
 
 use kernjob_expr::{Error, Result, nearest};
-use kernjob_opencl::DeviceInfo;
+use kernjob_protocol::DeviceInfo;
 
 use crate::Names;
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use kernjob_array::format::Format;
 use kernjob_array::{Element, MAX_RANK, count};
 use kernjob_expr::{Result, Span};
-use kernjob_opencl::ImageFormat;
-use kernjob_opencl::protocol::{Access, Flags};
+use kernjob_protocol::ImageFormat;
+use kernjob_protocol::{Access, Flags};
 
 use super::source::{Known, infer};
 use super::{Frame, Names};

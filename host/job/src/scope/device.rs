@@ -1,7 +1,7 @@
 //! `device.*` and `platform.*` in expressions.
 
 use kernjob_expr::{Table, Value};
-use kernjob_opencl::{DeviceInfo, Properties, Property};
+use kernjob_protocol::{DeviceInfo, Properties, Property};
 
 /// A device as expressions see it.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! The arguments of a launch.
 
 use kernjob_expr::{Expr, Result, Scope, Span};
-use kernjob_opencl::protocol::Sampler;
+use kernjob_protocol::Sampler;
 
 use crate::read::{all, required, schema_like, table};
 use crate::{At, Data, Expression, Named, Node, Problems, Read, Source, Text};

@@ -1,7 +1,7 @@
 //! `[[steps]]`.
 
 use kernjob_expr::{Expr, Result, Scope, Span};
-use kernjob_opencl::protocol::NdRange;
+use kernjob_protocol::NdRange;
 
 use crate::read::{one_of, only_keys, required, schema_like, table};
 use crate::{Arguments, At, Expression, Named, Node, Problems, Read, Source, Text};

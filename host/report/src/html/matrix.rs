@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use kernjob_runner::Status;
+use kernjob_events::Status;
 use serde::Serialize;
 
 use crate::model::{Case, Report};

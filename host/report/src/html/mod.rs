@@ -6,7 +6,7 @@ mod timing;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use kernjob_runner::Status;
+use kernjob_events::Status;
 use minijinja::{Environment, Error, Value, context};
 
 use crate::model::{Case, Depth, Real, Report, counted};

@@ -1,6 +1,6 @@
 //! The plots of `bench` and `tune`, as SVG paths in a square of side 1000.
 
-use kernjob_runner::{Candidate, StepTiming, Tuning};
+use kernjob_events::{Candidate, StepTiming, Tuning};
 use minijinja::{Value, context};
 
 use crate::model::Case;

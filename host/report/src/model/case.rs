@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use kernjob_runner::{CaseReport, Status, StepTiming, Track, Tuning};
+use kernjob_events::{CaseReport, Status, StepTiming, Track, Tuning};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -90,12 +90,12 @@ pub(crate) fn duration(seconds: f64) -> Duration {
 
 impl From<&CaseReport> for Case {
     fn from(case: &CaseReport) -> Self {
-        let figure = |figure: &kernjob_runner::Figure| Figure {
+        let figure = |figure: &kernjob_events::Figure| Figure {
             check: figure.check.clone(),
             name: figure.name.clone(),
             value: Real(figure.value),
         };
-        let interval = |interval: &kernjob_runner::Interval| Interval {
+        let interval = |interval: &kernjob_events::Interval| Interval {
             name: interval.name.clone(),
             device: match &interval.track {
                 Track::Host => None,

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use kernjob_events::Evidence;
 use kernjob_job::manifest::FailureKind;
-use kernjob_runner::Evidence;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,17 +40,18 @@ pub(crate) struct Message {
     pub details: Vec<String>,
 }
 
-impl From<&kernjob_runner::Failure> for Failure {
-    fn from(failure: &kernjob_runner::Failure) -> Self {
+impl From<&kernjob_events::Failure> for Failure {
+    fn from(failure: &kernjob_events::Failure) -> Self {
+        let (details, indices) = failure.details();
         Self {
-            kind: failure.kind,
-            message: Message { title: failure.message.clone(), details: failure.details.clone() },
-            help: failure.help.clone(),
+            kind: failure.kind(),
+            message: Message { title: failure.message(), details },
+            help: failure.help(),
             places: failure.places.iter().map(|(at, label)| Place::new(at, label)).collect(),
-            indices: failure.indices.clone(),
+            indices,
             files: failure.files.iter().map(|path| path.display().to_string()).collect(),
             picture: None,
-            evidence: failure.evidence.clone(),
+            evidence: failure.evidence().cloned(),
         }
     }
 }

@@ -9,8 +9,8 @@ mod search;
 
 use std::collections::BTreeMap;
 
+use kernjob_events::Status;
 use kernjob_record::Digest;
-use kernjob_runner::Status;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! The one search of a report, at its top level.
 
-use kernjob_runner::Candidate;
+use kernjob_events::Candidate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

@@ -2,7 +2,7 @@
 
 use kernjob_array::Scalar;
 use kernjob_array::compare::for_each_miss;
-use kernjob_runner::Evidence;
+use kernjob_events::Evidence;
 use rayon::prelude::*;
 
 use super::histogram::Histogram;

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kernjob_array::{Array, Scalar};
-use kernjob_runner::Evidence;
+use kernjob_events::Evidence;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

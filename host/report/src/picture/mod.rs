@@ -8,7 +8,7 @@ pub(crate) mod scale;
 #[cfg(test)]
 mod tests;
 
-use kernjob_runner::Evidence;
+use kernjob_events::Evidence;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

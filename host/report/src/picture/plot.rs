@@ -1,7 +1,7 @@
 //! Values and errors along one axis.
 
 use kernjob_array::{Array, Native, with_native};
-use kernjob_runner::Evidence;
+use kernjob_events::Evidence;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

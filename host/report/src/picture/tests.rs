@@ -17,6 +17,7 @@ fn evidence<T: Native>(shape: &[usize], actual: &[T], expected: &[T]) -> Evidenc
         actual: array(actual),
         expected: array(expected),
         tolerance: Tolerance::default(),
+        tally: Default::default(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! `kernjob explain`.
 
-use kernjob_runner::Explanation;
+use kernjob_events::Explanation;
 
 pub(super) fn render(explanation: &Explanation) -> String {
     let steps = explanation.steps.iter().map(|step| {

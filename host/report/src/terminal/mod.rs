@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use annotate_snippets::Level;
 use anstyle::{AnsiColor, Style};
-use kernjob_runner::{Event, Status};
+use kernjob_events::{Event, Status};
 
 use crate::exit::Exit;
 use crate::finding::Finding;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use kernjob_runner::{Event, Stage};
+use kernjob_events::{Event, Stage};
 
 use super::names::label;
 

@@ -1,6 +1,6 @@
 //! The lines that `bench` and `tune` add to a case.
 
-use kernjob_runner::{Candidate, CandidateStatus, Estimate, Reference, StepTiming, Tuning};
+use kernjob_events::{Candidate, CandidateStatus, Estimate, Reference, StepTiming, Tuning};
 
 use crate::model::counted;
 
