@@ -76,9 +76,8 @@ impl Template {
                 Value::Bool(value) => i64::from(value).into(),
                 value @ (Value::Number(_) | Value::Text(_)) => value,
                 other => {
-                    return Err(expr
-                        .span
-                        .error(format!("expected a number or text, found {}", other.describe())));
+                    let message = format!("expected a number or text, found {}", other.describe());
+                    return Err(expr.span.error(message));
                 }
             };
             write!(text, "{value}").expect("a string takes any text");

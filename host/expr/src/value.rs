@@ -103,9 +103,8 @@ impl Numeric {
     /// The number, to be stored as a `target`: `1 / n` for a float is nearly always a mistake.
     pub fn stored_as(self, target: Scalar, span: Span) -> Result<Number> {
         if self.truncated && target.is_float() {
-            return Err(span
-                .error(crate::ops::REMAINDER_DROPPED)
-                .help(crate::ops::DIVIDE_AS_FLOAT));
+            let error = span.error(crate::ops::REMAINDER_DROPPED);
+            return Err(error.help(crate::ops::DIVIDE_AS_FLOAT));
         }
         Ok(self.number)
     }
@@ -208,9 +207,8 @@ impl Value {
         while let Some(Self::Sequence(first)) = level.first() {
             let len = first.len();
             if len.saturating_mul(level.len()) > MAX_ITEMS {
-                return Err(span
-                    .error(format!("a list holds at most {MAX_ITEMS} numbers"))
-                    .help("use a formula"));
+                let error = span.error(format!("a list holds at most {MAX_ITEMS} numbers"));
+                return Err(error.help("use a formula"));
             }
             let mut next = Vec::with_capacity(len * level.len());
             for row in &level {

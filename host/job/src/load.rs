@@ -55,18 +55,14 @@ impl Job {
                 error => error,
             }));
         }
-        match problems.or(()) {
-            Ok(()) => Ok(job),
-            // A job must never drop out of a run without a word.
-            Err(problems) => Err(Some(job.files.problems(&problems))
-                .filter(|found| !found.is_empty())
-                .unwrap_or_else(|| {
-                    vec![Problem::new(format!(
-                        "finding the cases of {} takes longer than the limit of {TIME_LIMIT:?}",
-                        path.display()
-                    ))]
-                })),
-        }
+        let Err(problems) = problems.or(()) else { return Ok(job) };
+        let found = job.files.problems(&problems);
+        // A job must never drop out of a run without a word.
+        let message = format!(
+            "finding the cases of {} takes longer than the limit of {TIME_LIMIT:?}",
+            path.display()
+        );
+        Err(if found.is_empty() { vec![Problem::new(message)] } else { found })
     }
 
     fn expand(
@@ -77,10 +73,8 @@ impl Job {
     ) -> Result<()> {
         check_format(document)?;
         if let Some(name) = document.get("name") {
-            return Err(name
-                .span
-                .error("a job has no `name`: its file gives the name")
-                .help("use `description`; `name` belongs in `[[cases]]`"));
+            let error = name.span.error("a job has no `name`: its file gives the name");
+            return Err(error.help("use `description`; `name` belongs in `[[cases]]`"));
         }
         self.variants = match document.get("cases") {
             None => vec![self.variant(document, None, settings, problems)?],

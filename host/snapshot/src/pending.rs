@@ -36,11 +36,6 @@ impl Pending {
         &self.files.pending
     }
 
-    /// The file that it becomes.
-    pub(crate) fn accepted_path(&self) -> &Path {
-        &self.files.accepted
-    }
-
     /// Whether `file` is its job, itself or the snapshot that it would replace, going by the name.
     pub fn belongs_to(&self, file: &Path) -> bool {
         let file = name::file_name(file);
@@ -85,15 +80,15 @@ impl Pending {
     pub fn accept(&self) -> Result<()> {
         self.decide("accept", || {
             self.load()?;
-            if let Some(old) = files::read(self.accepted_path())? {
+            if let Some(old) = files::read(&self.files.accepted)? {
                 header::check_format(&old)
-                    .map_err(|reason| cannot("replace", self.accepted_path(), reason))?;
+                    .map_err(|reason| cannot("replace", &self.files.accepted, reason))?;
             }
             // The old snapshot is about to go, so the new one must outlast a power cut.
             let data = body::digest(&self.text).map(|digest| self.files.data(&digest));
             (data.iter().chain([&self.files.pending]))
                 .try_for_each(|path| File::open(path)?.sync_all())
-                .and_then(|()| fs::rename(self.path(), self.accepted_path()))
+                .and_then(|()| fs::rename(self.path(), &self.files.accepted))
                 .map_err(|error| cannot("accept", self.path(), error))
         })
     }

@@ -149,10 +149,8 @@ impl<'a> Compiler<'a> {
     pub(super) fn integer(&mut self, expr: &'a Expr) -> Result<Node> {
         let node = self.node(expr)?;
         if node.declared.is_float() {
-            return Err(expr
-                .span
-                .error("expected an integer, found a float")
-                .help("write `long(…)` to drop the fraction"));
+            let error = expr.span.error("expected an integer, found a float");
+            return Err(error.help("write `long(…)` to drop the fraction"));
         }
         Ok(node)
     }

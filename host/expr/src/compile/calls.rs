@@ -122,9 +122,8 @@ impl<'a> Compiler<'a> {
 
     fn numeric_call(&mut self, function: &str, operands: &[&'a Expr], span: Span) -> Result<Term> {
         if let Some((_, parameters)) = SPECIAL.iter().find(|(name, _)| *name == function) {
-            return Err(span
-                .error("wrong number of arguments")
-                .help(format!("write `{function}({parameters})`")));
+            let error = span.error("wrong number of arguments");
+            return Err(error.help(format!("write `{function}({parameters})`")));
         }
         if !Op::exists(function) {
             let help = "if it is a plugin's function, call it in a buffer's `init`, and use that buffer here";

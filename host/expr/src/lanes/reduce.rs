@@ -57,9 +57,8 @@ impl Machine {
         let trips = (0..block.len).map(trip).collect::<Result<Vec<_>>>()?;
         let accumulates = matches!(reduce.reduction, Sum | Product);
         if !accumulates && trips.iter().any(|trip| trip.len == 0) {
-            return Err(node
-                .span
-                .error("this range is empty, so it has no smallest or largest term"));
+            let message = "this range is empty, so it has no smallest or largest term";
+            return Err(node.span.error(message));
         }
         let mut fold = Fold { machine: self, reduce, block, trips: &trips, shared };
         let (values, notes) = match (reduce.reduction, widened(term.declared)) {

@@ -239,10 +239,8 @@ impl<'a> Parser<'a> {
             if is_type
                 && matches!(self.peek(0), Token::Name(_) | Token::Literal(_) | Token::Symbol("("))
             {
-                return Err(inner
-                    .span
-                    .error("casts are written as calls")
-                    .help("write `uint(x)`, not `(uint)x`"));
+                let error = inner.span.error("casts are written as calls");
+                return Err(error.help("write `uint(x)`, not `(uint)x`"));
             }
             return self.finish(inner.kind, start);
         }

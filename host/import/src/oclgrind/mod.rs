@@ -98,9 +98,8 @@ fn pass(Parameter { name, ty }: &Parameter, words: &mut Words<'_>, case: &mut Ca
             .help("name it in the header, as in `<size=16 float>`")
     })?;
     if !size.is_multiple_of(scalar.size()) {
-        return Err(header
-            .span
-            .error(format!("{size} bytes are not a whole number of {scalar} values")));
+        let message = format!("{size} bytes are not a whole number of {scalar} values");
+        return Err(header.span.error(message));
     }
     let count = size / scalar.size();
     let contents = Contents::parse(&header, scalar, count, words)?;

@@ -150,9 +150,8 @@ fn tolerance(scalar: Scalar, words: &mut Words<'_>) -> Result<Tolerance> {
     let word = words.next("a tolerance")?;
     let is_ulp = words.take("ulp");
     if is_ulp && !scalar.is_float() {
-        return Err(word
-            .error(format!("a tolerance in ulp needs a float type, not {scalar}"))
-            .help("leave `ulp` out"));
+        let error = word.error(format!("a tolerance in ulp needs a float type, not {scalar}"));
+        return Err(error.help("leave `ulp` out"));
     }
     match number(word, if is_ulp || !scalar.is_float() { Scalar::Ulong } else { Scalar::Double })? {
         number if word.text.starts_with('-') || !number.to_f64().is_finite() => {

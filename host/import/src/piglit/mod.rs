@@ -85,9 +85,8 @@ fn convert(
     }
     if is_set(config.get("expect_build_fail"))? {
         if let Some(test) = tests.first() {
-            return Err(test
-                .header
-                .error("a file with `expect_build_fail` cannot have a `[test]`"));
+            let message = "a file with `expect_build_fail` cannot have a `[test]`";
+            return Err(test.header.error(message));
         }
         job.xfail.push(vec![
             ("kind", string("build")),

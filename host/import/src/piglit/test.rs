@@ -34,9 +34,8 @@ pub(super) fn case(test: &Section<'_>, config: &Section<'_>, program: &Program) 
         Case::new(test.get("name").map_or_else(|| kernel.to_owned(), Entry::text), parameters);
     for (expected, (index, slot)) in slots(test)?.into_iter().enumerate() {
         if index != expected {
-            return Err(slot
-                .span
-                .error(format!("this test has an argument {index}, but no argument {expected}")));
+            let message = format!("this test has an argument {index}, but no argument {expected}");
+            return Err(slot.span.error(message));
         }
         pass(slot, &mut case)?;
     }

@@ -147,9 +147,8 @@ impl<'a> Check<'a> {
             if let Element::Numeric(_, lanes @ 2..) = *element { Some(lanes) } else { None };
         let axes: Vec<_> = shape.iter().copied().chain(lanes).collect();
         if let Some(extra) = self.slice.get(axes.len()) {
-            return Err(extra
-                .span
-                .error(format!("`{label}` has shape {axes:?}, but the slice has more axes")));
+            let message = format!("`{label}` has shape {axes:?}, but the slice has more axes");
+            return Err(extra.span.error(message));
         }
         self.slice.iter().zip(axes).map(|(bounds, size)| range(bounds, size, scope)).collect()
     }
@@ -221,9 +220,8 @@ impl Case<'_> {
                 error => error,
             })?;
             if !taken.insert(identity.to_lowercase()) {
-                return Err(span
-                    .error(format!("two snapshots would both be called `{identity}`"))
-                    .help("give each check a `name` of its own"));
+                let error = span.error(format!("two snapshots would both be called `{identity}`"));
+                return Err(error.help("give each check a `name` of its own"));
             }
             found.push((identity, kind));
         }

@@ -70,19 +70,10 @@ pub(super) fn resolve(
             vec![names.case.job.files.resolve("", code.span)],
         ))
     });
-    one_of(
-        "a program",
-        span,
-        [
-            ("source", sources),
-            ("code", inline),
-            ("spirv", declared.spirv.as_ref().map(|path| Ok((Code::Spirv(read(path)?), vec![])))),
-            (
-                "binary",
-                declared.binary.as_ref().map(|path| Ok((Code::Binary(read(path)?), vec![]))),
-            ),
-        ],
-    )?
+    let spirv = declared.spirv.as_ref().map(|path| Ok((Code::Spirv(read(path)?), vec![])));
+    let binary = declared.binary.as_ref().map(|path| Ok((Code::Binary(read(path)?), vec![])));
+    let choices = [("source", sources), ("code", inline), ("spirv", spirv), ("binary", binary)];
+    one_of("a program", span, choices)?
 }
 
 fn unreadable(path: &Path, error: &std::io::Error, span: Span) -> kernjob_expr::Error {

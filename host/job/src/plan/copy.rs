@@ -60,9 +60,8 @@ impl<'a> CopyPlan<'a> {
             to: (to, place(to, to_offset, &extent, span)?),
         };
         if plan.overlaps() {
-            return Err(span
-                .error(format!("the two parts of `{}` overlap", from.name))
-                .help("copy through a third buffer"));
+            let error = span.error(format!("the two parts of `{}` overlap", from.name));
+            return Err(error.help("copy through a third buffer"));
         }
         Ok(plan)
     }

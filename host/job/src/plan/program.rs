@@ -85,9 +85,8 @@ impl Program {
         declared.options.0.iter().try_for_each(|options| program.add_options(options, names))?;
         let preprocesses = !declared.defines.is_empty() || !declared.include.0.is_empty();
         if preprocesses && !matches!(program.code, Code::Source(_)) {
-            return Err(span
-                .error("`defines` and `include` have no effect on compiled code")
-                .help("remove them, or use `source`"));
+            let error = span.error("`defines` and `include` have no effect on compiled code");
+            return Err(error.help("remove them, or use `source`"));
         }
         Ok(program)
     }
@@ -151,10 +150,8 @@ fn define(
                 let help = format!(
                     "write \"{{{plain}}}\" for its value, or \"{{'{plain}'}}\" for the word itself"
                 );
-                return Err(text
-                    .span
-                    .error(format!("this defines {name} as the word `{plain}`"))
-                    .help(help));
+                let error = text.span.error(format!("this defines {name} as the word `{plain}`"));
+                return Err(error.help(help));
             }
             if let Some(condition) = text.as_expression().filter(|expr| names.is_condition(expr))
                 && !evaluate(condition, names)?.is_true(condition.span)?

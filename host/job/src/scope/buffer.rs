@@ -191,10 +191,8 @@ fn save_file(
 ) -> Result<(String, Format)> {
     let name = save.render(names)?;
     if name.contains(['/', '\\', '\0']) || name.starts_with('.') {
-        return Err(save
-            .span
-            .error("`save` needs a file name with no folder and no leading dot")
-            .help("choose the folder with `--out`"));
+        let error = save.span.error("`save` needs a file name with no folder and no leading dot");
+        return Err(error.help("choose the folder with `--out`"));
     }
     let format = Format::of(Path::new(&name))
         .and_then(|format| format.can_hold(element, shape).map(|()| format));

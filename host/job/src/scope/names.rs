@@ -198,15 +198,9 @@ impl<'a> Names<'a> {
             return shared.names.initial(index);
         }
         self.resolve(&self.initials, &self.case.manifest().buffers, index, |_, _, declared| {
-            let recipes = declared.init.iter().map(|init| {
-                Recipe::for_each_leaf(init, &Target::of_buffer(buffer), &Frame::new(self))
-            });
-            Ok(recipes
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .flatten()
-                .map(|recipe| (recipe, OnceLock::new()))
-                .collect())
+            let Some(init) = &declared.init else { return Ok(Vec::new()) };
+            let leaves = Recipe::for_each_leaf(init, &Target::of_buffer(buffer), &Frame::new(self));
+            Ok(leaves?.into_iter().map(|recipe| (recipe, OnceLock::new())).collect())
         })
     }
 
@@ -242,12 +236,8 @@ impl<'a> Names<'a> {
 
     /// From here on, it limits each formula too.
     pub(crate) fn timeout(&self) -> Result<Duration> {
-        let timeout = self
-            .case
-            .manifest()
-            .timeout
-            .as_ref()
-            .map_or(Ok(DEFAULT_TIMEOUT), |timeout| timeout.duration(self))?;
+        let given = self.case.manifest().timeout.as_ref();
+        let timeout = given.map_or(Ok(DEFAULT_TIMEOUT), |timeout| timeout.duration(self))?;
         Ok(*self.timeout.get_or_init(|| timeout))
     }
 
@@ -342,10 +332,8 @@ impl Scope for Names<'_> {
     fn admit(&self, array: &ArrayRef) -> Result<()> {
         let name = &array.name.buffer;
         if array.name.result {
-            return Err(array
-                .span
-                .error("only steps and checks can read `result`")
-                .help(format!("`{name}` alone means its initial contents")));
+            let error = array.span.error("only steps and checks can read `result`");
+            return Err(error.help(format!("`{name}` alone means its initial contents")));
         }
         if self.initial(self.buffer_named(name, array.span)?.index)?.is_empty() {
             let help = format!(

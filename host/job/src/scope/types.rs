@@ -41,16 +41,14 @@ impl Names<'_> {
         for text in &declared.fields {
             let field = self.field(text)?;
             if fields.iter().any(|known| known.name == field.name) {
-                return Err(text
-                    .span
-                    .error(format!("`{name}` has a field `{}` already", field.name)));
+                let message = format!("`{name}` has a field `{}` already", field.name);
+                return Err(text.span.error(message));
             }
             fields.push(field);
         }
         if fields.is_empty() {
-            return Err(span
-                .error(format!("`{name}` needs `fields`"))
-                .help("as in `fields = [\"float3 pos\", \"uint id[2]\"]`"));
+            let error = span.error(format!("`{name}` needs `fields`"));
+            return Err(error.help("as in `fields = [\"float3 pos\", \"uint id[2]\"]`"));
         }
         let element = Struct::new(name, fields, declared.packed)
             .map(|layout| Element::Struct(Arc::new(layout)));

@@ -73,10 +73,8 @@ impl Read for Source {
         let table = match node.data {
             Data::List(_) => return Elements::read(node, problems).map(Self::List),
             Data::Text(ref text, _) if is_file_name(text) => {
-                return Err(node
-                    .span
-                    .error("a string here is a formula, not a file's name")
-                    .help(format!("write `{{ file = \"{text}\" }}`")));
+                let error = node.span.error("a string here is a formula, not a file's name");
+                return Err(error.help(format!("write `{{ file = \"{text}\" }}`")));
             }
             Data::Table(_) => SourceTable::read(node, problems)?,
             _ => return Expression::read(node, problems).map(Self::Expression),
@@ -245,9 +243,8 @@ impl Elements {
                 });
             }
             (Data::List(row), Some(len)) => {
-                return Err(node
-                    .span
-                    .error(format!("this row has length {}, but the first has {len}", row.len())));
+                let message = format!("this row has length {}, but the first has {len}", row.len());
+                return Err(node.span.error(message));
             }
             (Data::Table(_), _) => {
                 return Err(node

@@ -113,9 +113,8 @@ impl PluginCall {
     fn bind(expr: &Expr, label: &str, frame: &Frame<'_>) -> Result<Self> {
         let span = expr.span;
         let Form::Call(name, given) = &expr.kind else {
-            return Err(span
-                .error("expected a call of a plugin's function")
-                .help("as in \"finite()\" or \"within(0, 1)\""));
+            let error = span.error("expected a call of a plugin's function");
+            return Err(error.help("as in \"finite()\" or \"within(0, 1)\""));
         };
         let (plugin, short) = match name.split_once('.') {
             Some((plugin, function)) => (frame.names.plugin(plugin, span)?, function),
@@ -246,16 +245,12 @@ fn arguments(
         match bound.get_mut(position) {
             Some(slot @ None) => *slot = Some(&argument.value),
             Some(Some(_)) => {
-                return Err(argument
-                    .value
-                    .span
-                    .error(format!("`{}` is given twice", parameters[position].name)));
+                let message = format!("`{}` is given twice", parameters[position].name);
+                return Err(argument.value.span.error(message));
             }
             None => {
-                return Err(argument
-                    .value
-                    .span
-                    .error(format!("too many arguments for `{}`", function.name)));
+                let message = format!("too many arguments for `{}`", function.name);
+                return Err(argument.value.span.error(message));
             }
         }
     }

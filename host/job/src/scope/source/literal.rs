@@ -52,7 +52,7 @@ pub(super) fn listed(list: Array, region: &Region, span: Span) -> Result<Way> {
         nested => without_ones(nested) == without_ones(shape),
     };
     match [&extent[..], region.shape()].into_iter().find(fits) {
-        Some(shape) => Ok(list.reshaped(shape).into()),
+        Some(shape) => Ok(Way::Ready(list.reshaped(shape).into())),
         None => {
             let message = match list.shape() {
                 [len] => format!(

@@ -1,7 +1,5 @@
 //! Finds the recipe for each leaf of a target.
 
-use std::sync::Arc;
-
 use kernjob_array::{Array, Element, Leaf, Region, Scalar};
 use kernjob_expr::{
     ArrayName, ArrayRef, Expr, Formula, Kind, Operand, Result, Span, Value, operand,
@@ -73,9 +71,8 @@ impl Recipe {
 
 fn by_field(fields: &At<Named<Source>>, target: &Target, frame: &Frame<'_>) -> Result<Vec<Recipe>> {
     let Element::Struct(layout) = &target.element else {
-        return Err(fields
-            .span
-            .error(format!("`{}` is {}, which has no fields", target.label, target.element)));
+        let message = format!("`{}` is {}, which has no fields", target.label, target.element);
+        return Err(fields.span.error(message));
     };
     let declared = || layout.fields.iter().map(|(field, _)| field);
     if let Some((name, given)) =
@@ -194,10 +191,4 @@ fn from_bytes(bytes: &[u8], span: Span, target: &Target, leaves: &[Leaf]) -> Res
         Ok(Way::Padded(head.bytes().to_vec()))
     };
     leaves.iter().map(way).collect()
-}
-
-impl From<Array> for Way {
-    fn from(array: Array) -> Self {
-        Self::Ready(Arc::new(array))
-    }
 }
