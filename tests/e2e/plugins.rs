@@ -61,7 +61,7 @@ fn a_hostile_plugin_fails_its_own_case_and_no_other() {
         ("exit", "exited without an answer"),
         ("read", "read elements 7..9, outside an array of 8"),
         ("read-far", "outside an array of 8"),
-        ("blame", "blamed element 8, outside an array of 8"),
+        ("blame", "reported element 8, outside an array of 8"),
         ("write", "wrote elements 1..9, outside its output's 0..8"),
         ("unwritten", "left element 7 of its output unwritten"),
     ];

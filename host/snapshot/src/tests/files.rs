@@ -113,7 +113,7 @@ fn a_decision_holds_only_for_what_was_seen() {
     snapshot.propose(&floats(&[1.0])).unwrap();
     let seen = pending(&snapshot);
     snapshot.propose(&floats(&[2.0])).unwrap();
-    assert!(seen.accept().unwrap_err().0.contains("changed meanwhile"));
+    assert!(seen.accept().unwrap_err().0.contains("changed since kernjob read it"));
     assert!(!snapshot.path().exists());
 }
 

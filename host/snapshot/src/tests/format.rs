@@ -96,7 +96,7 @@ fn damage_is_named() {
     let text = fs::read_to_string(snapshot.propose(&floats(&[1.0, 2.0])).unwrap()).unwrap();
     for (from, to, reason) in [
         ("kernjob_format: 1", "kernjob_format: 2", "use a later kernjob"),
-        ("kernjob_format", "other", "no kernjob snapshot"),
+        ("kernjob_format", "other", "not a kernjob snapshot"),
         ("  element: \"float\"\n", "", "its `element` is damaged"),
         ("[0] = 1.0\n", "", "line 10: expected `[0] = ` and a float"),
         ("2.0", "two", "line 11"),
