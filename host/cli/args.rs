@@ -71,9 +71,9 @@ pub enum Command {
     Bench(crate::timing::BenchArguments),
     /// Search a job's [tune] for the fastest values that pass its checks
     Tune(crate::timing::TuneArguments),
-    /// Run again what a receipt records, and say what differs
+    /// Repeat the run that a receipt records, and say what differs
     Replay(crate::replay::Arguments),
-    /// Put a job and all that it reads in one archive
+    /// Put a job and every file that it reads in one archive
     Pack(crate::pack::Arguments),
     /// List the OpenCL devices, and who is using them
     Devices(crate::devices::Arguments),

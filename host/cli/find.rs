@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use kernjob_job::{EXTENSION, Job, Problem};
 
+pub const JOB_NAMES: &str = "the name of a job file ends in `.job.toml`";
+
 /// The jobs at or below `paths`, each once. Hidden and git-ignored folders are passed over.
 pub fn jobs_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
     let here = [PathBuf::from(".")];
@@ -32,7 +34,7 @@ pub fn jobs_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
     // If no path has a job, nothing runs, which has an exit code of its own.
     if let Some(root) = empty.first().filter(|_| !jobs.is_empty()) {
         return Err(Problem::new(format!("{} holds no job", root.display()))
-            .help("leave it out; the name of a job file ends in `.job.toml`"));
+            .help(format!("remove this path from the command; {JOB_NAMES}")));
     }
     let mut seen = HashSet::new();
     jobs.retain(|job| seen.insert(job.canonicalize().unwrap_or_else(|_| job.clone())));

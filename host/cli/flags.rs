@@ -39,7 +39,7 @@ pub struct Flags {
     /// How many cases run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
-    /// How long to wait for a device that others hold [default: 30min]
+    /// How long to wait for a device that another run has locked [default: 30min]
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub lock_timeout: Option<Duration>,
     /// The most memory for the arrays of all running cases [default: 75% of the machine's]
@@ -93,7 +93,7 @@ pub struct DeviceFlags {
     /// A type (gpu, cpu), a part of a platform's or device's name, an id, or `all`; repeatable
     #[arg(long, short, value_name = "SELECTOR")]
     pub device: Vec<String>,
-    /// Add the devices behind a command prefix, such as "ssh gpu1"; repeatable
+    /// Add the devices of another machine, reached by a command such as "ssh gpu1"; repeatable
     #[arg(long, value_name = "COMMAND")]
     pub remote: Vec<String>,
 }
@@ -107,7 +107,7 @@ impl DeviceFlags {
 
 #[derive(Args, Clone, Default)]
 pub struct CacheFlags {
-    /// Neither read nor write compiled programs and plugins
+    /// Do not use the cache of compiled programs and plugins
     #[arg(long, global = true)]
     no_cache: bool,
 }
@@ -144,7 +144,7 @@ pub struct TestFlags {
     /// Take only the cases that failed when they last ran from this folder
     #[arg(long, visible_alias = "last-failed")]
     pub failed: bool,
-    /// Start no case once one has failed
+    /// Start no more cases after the first failure
     #[arg(long)]
     pub fail_fast: bool,
     /// Fail if any case is skipped
@@ -153,7 +153,7 @@ pub struct TestFlags {
     /// Run each case N times, and fail if its results differ by more than its checks allow
     #[arg(long, value_name = "N")]
     pub repeat: Option<NonZero<usize>>,
-    /// Hold each case's results on the devices against each other [default devices: all]
+    /// Compare each case's results across devices [default devices: all]
     #[arg(long)]
     pub compare: bool,
     /// Run on Oclgrind, and fail on stray accesses, races, divergent barriers and unset values

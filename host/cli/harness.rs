@@ -11,6 +11,7 @@ use kernjob_report::{Case, plain_failures, plain_problem};
 use kernjob_runner::{Runner, Selection, Suite};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
+use crate::find::JOB_NAMES;
 use crate::flags::{DeviceFlags, Flags};
 
 /// The `main` of a test target with `harness = false`: each case below `paths` is one test.
@@ -43,10 +44,12 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
         move || flags.devices.discover(false).map(|discovery| Runner::new(options, Some(discovery)))
     }));
     let mut trials = Vec::new();
-    for job in crate::find::jobs_below(&paths)
-        .and_then(require_any)
-        .map_or_else(|problem| vec![Err(problem)], |jobs| jobs.into_iter().map(Ok).collect())
-    {
+    let jobs = match crate::find::jobs_below(&paths) {
+        Ok(jobs) if jobs.is_empty() => vec![Err(Problem::new("no job was found").help(JOB_NAMES))],
+        Ok(jobs) => jobs.into_iter().map(Ok).collect(),
+        Err(problem) => vec![Err(problem)],
+    };
+    for job in jobs {
         let name = job.as_ref().map_or("jobs".to_owned(), |job| job.display().to_string());
         let mut suite = None;
         let loaded = outcome(|emit| match job {
@@ -63,14 +66,6 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
-}
-
-fn require_any(jobs: Vec<PathBuf>) -> Result<Vec<PathBuf>, Problem> {
-    if jobs.is_empty() {
-        Err(Problem::new("no job was found").help("the name of a job file ends in `.job.toml`"))
-    } else {
-        Ok(jobs)
-    }
 }
 
 /// What the events of `work` come to. A skipped case is an ignored test.

@@ -119,7 +119,7 @@ fn save(input: &Path, imported: Imported, folder: &Path) -> Result<(), Problem> 
     if imported.is_unchecked {
         let message = format!("{} has a launch with no output to check", input.display());
         let help = format!(
-            "`kernjob run` takes {} as it is; `kernjob test` needs a check in each case",
+            "`kernjob run` can run {}, but `kernjob test` needs a check in each case",
             job.display()
         );
         print_warning(&Problem::new(message).help(help));

@@ -35,7 +35,9 @@ impl OutFolder {
         let refusal = |other: PathBuf| {
             let (path, other) = (path.display(), way(Path::new("."), &other));
             Problem::new(format!("{path} is for the outputs of another job, {}", other.display()))
-                .help(format!("choose another folder with `--out`; `--out {path}` replaces them"))
+                .help(format!(
+                    "choose another folder with `--out`, or replace them with `--out {path}`"
+                ))
         };
         // A note names the job, since `build` leaves no receipt, and a receipt hides some paths.
         let note = scratch::path("out").join(name);

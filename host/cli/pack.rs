@@ -16,7 +16,7 @@ use crate::{find, replay};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The job file; or a receipt, to pack its job with it and its outputs for `replay`
+    /// A job file, or a receipt. A receipt is packed with its job and outputs, for `replay`
     job: PathBuf,
     /// The archive to write [default: JOB.kernjob.zip]
     #[arg(long, short, value_name = "FILE")]
@@ -24,7 +24,7 @@ pub struct Arguments {
     /// Also pack the files that the job reads with this value; repeatable
     #[arg(long, value_name = "NAME=VALUE")]
     set: Vec<Setting>,
-    /// With a receipt: its job, where that has moved
+    /// The receipt's job file, if it has moved
     #[arg(long = "job", value_name = "JOB")]
     moved: Option<PathBuf>,
     #[command(flatten)]
@@ -48,7 +48,9 @@ fn pack(arguments: &Arguments) -> Result<Exit, Problems> {
     let job = match (&receipt, &arguments.moved) {
         (Some(_), Some(moved)) => moved.clone(),
         (Some(receipt), None) => replay::job_of(receipt, &given).map_err(one)?,
-        (None, Some(_)) => return Err(one(Problem::new("`--job` goes with a receipt"))),
+        (None, Some(_)) => {
+            return Err(one(Problem::new("`--job` works only when you pack a receipt")));
+        }
         (None, None) => given.clone(),
     };
     let default = || (file_name_for(&find::job_name(&job)) + Pack::EXTENSION).into();
@@ -103,8 +105,8 @@ fn needs(path: &Path, settings: &[Vec<Setting>], arguments: &Arguments) -> Resul
         return Err(needs.unknown);
     }
     needs.doubts.extend(blind.unknown.into_iter().map(|problem| Problem {
-        message: format!("this name depends on the device, and is packed for {names}"),
-        ..problem.help("`--device` packs it for others")
+        message: format!("this name depends on the device, so only the file for {names} is packed"),
+        ..problem.help("add `--device` to pack the files for other devices")
     }));
     Ok(needs)
 }
@@ -147,9 +149,10 @@ fn add_results(
 
 fn write(packing: &Packing, receipt: Option<&Receipt>, out: &Path) -> Result<Exit, Problem> {
     let target = paths::resolve(out);
-    let is_packed = || packing.files().any(|file| paths::resolve(file) == target);
-    if target.exists() && (!Pack::is_pack(&target) || is_packed()) {
-        let message = format!("the pack would replace {}, which is no earlier pack", out.display());
+    let is_input = packing.files().any(|file| paths::resolve(file) == target);
+    if is_input || target.exists() && !Pack::is_pack(&target) {
+        let why = if is_input { "belongs in the pack" } else { "exists and is not a pack" };
+        let message = format!("{} {why}, so it was not replaced", out.display());
         return Err(Problem::new(message).help("name a new file with `--out`"));
     }
     // Only newer results of the same job take the place of results.

@@ -74,7 +74,7 @@ fn create(folder: &Path) -> Result<String, String> {
         ));
     }
     if crate_name.starts_with("kernjob_sdk") {
-        return Err(format!("`{name}` is taken by the SDK: choose another name"));
+        return Err(format!("`{name}` is a name that the SDK uses: choose another name"));
     }
     let write = || -> io::Result<()> {
         fs::create_dir_all(folder.parent().unwrap_or(folder))?;

@@ -17,7 +17,7 @@ use crate::{find, run, session};
 pub struct Arguments {
     /// A receipt.json, its folder, or a pack
     receipt: PathBuf,
-    /// The job file or pack, where it is not where the receipt says
+    /// The receipt's job file or pack, if it has moved
     #[arg(long, value_name = "JOB")]
     job: Option<PathBuf>,
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub fn run(Arguments { receipt: given, job, flags }: &Arguments) -> Result<Exit,
 }
 
 fn without_receipt(pack: &Path, flags: &Flags) -> Result<Exit, Problem> {
-    let message = format!("{} holds no receipt, so only its checks judge it", pack.display());
+    let message = format!("{} holds no receipt, so only the job's checks are run", pack.display());
     print_warning(
         &Problem::new(message).help("`kernjob pack RECEIPT` packs a job with its results"),
     );

@@ -55,8 +55,7 @@ pub fn reporting_to(reports: Reports, work: impl FnOnce(Emit<'_>)) -> Exit {
 pub fn jobs(paths: &[PathBuf], emit: Emit<'_>) -> Vec<PathBuf> {
     let jobs = find::jobs_below(paths).inspect_err(|problem| emit(Event::Invalid(problem.clone())));
     if jobs.as_ref().is_ok_and(Vec::is_empty) {
-        let help =
-            "the name of a job file ends in `.job.toml`; `kernjob init KERNEL.cl` writes one";
+        let help = format!("{}; `kernjob init KERNEL.cl` writes one", find::JOB_NAMES);
         emit(Event::Warning(Problem::new("no job was found").help(help)));
     }
     jobs.unwrap_or_default()

@@ -47,7 +47,9 @@ impl std::str::FromStr for Words {
             if word.starts_with("--") { word.split('=').next() } else { word.get(..2) }
         });
         match names.find(|name| RESERVED.contains(name)) {
-            Some(name) => Err(format!("kernjob needs its own setting of sbatch's `{name}`")),
+            Some(name) => {
+                Err(format!("you cannot give sbatch's `{name}`, because kernjob controls it"))
+            }
             None => Ok(Self(words)),
         }
     }

@@ -22,16 +22,16 @@ pub struct BenchArguments {
     /// Keep the times under NAME, for this model of device, in baselines/ beside each job
     #[arg(long, value_name = "NAME")]
     save_baseline: Option<String>,
-    /// Fail where a step is slower than in the baseline NAME
+    /// Fail if a step is slower than in the baseline NAME
     #[arg(long, value_name = "NAME")]
     baseline: Option<String>,
-    /// Fail where a step is slower than in another checkout of the jobs, timed in alternation
+    /// Fail if a step is slower than in another checkout. The two are timed in turns
     #[arg(long, value_name = "PATH", conflicts_with = "baseline")]
     against: Option<PathBuf>,
-    /// The slowdown from which a case fails
+    /// A case fails if it is slower by more than this
     #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = fraction)]
     threshold: f64,
-    /// How long to sample a case whose intervals stay wide
+    /// The longest time to measure a case whose times keep varying
     #[arg(long, value_name = "TIME", default_value = "3s", value_parser = time)]
     max_time: Duration,
     #[command(flatten)]
@@ -44,7 +44,7 @@ fn fraction(percent: &str) -> Result<f64, &'static str> {
         .parse()
         .ok()
         .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0);
-    percent.map(|percent| percent / 100.0).ok_or("write it as in `5` or `2.5%`")
+    percent.map(|percent| percent / 100.0).ok_or("expected a percentage, such as `5` or `2.5%`")
 }
 
 pub fn bench(arguments: BenchArguments) -> Result<Exit, Problem> {
@@ -69,7 +69,7 @@ pub fn bench(arguments: BenchArguments) -> Result<Exit, Problem> {
 pub struct TuneArguments {
     /// The job file
     job: PathBuf,
-    /// A number of candidates, or a time such as `10min` [default: all of up to 2000, else 200]
+    /// A number of candidates, or a time such as `10min` [default: all, or 200 if there are over 2000]
     #[arg(long, value_parser = budget)]
     budget: Option<SearchBudget>,
     /// How to search [default: exhaustive if the budget allows, else local]
@@ -105,7 +105,7 @@ fn budget(text: &str) -> Result<SearchBudget, &'static str> {
         .filter(|budget| {
             !matches!(budget, SearchBudget::Candidates(0) | SearchBudget::Time(Duration::ZERO))
         })
-        .ok_or("write it as in `200` or `10min`")
+        .ok_or("expected a number or a time, such as `200` or `10min`")
 }
 
 pub fn tune(
@@ -128,7 +128,7 @@ pub fn tune(
     run::with_suite(Purpose::Tune, &jobs, &flags, |runner, suite, emit| {
         if t4.is_some() && (suite.ids().count() > 1 || runner.options().has_several_devices()) {
             return emit(Event::Invalid(
-                Problem::new("a T4 file holds one search, and this is several")
+                Problem::new("a T4 file holds one search, but this run has several")
                     .help("choose one case with `--filter`, and one device"),
             ));
         }

@@ -72,8 +72,10 @@ impl Destination {
         if is_free && !path.is_dir() && !crate::find::is_job(path) {
             return Ok(());
         }
-        let message =
-            format!("`--{flag}` would replace {}, which is no report of that kind", path.display());
+        let message = format!(
+            "`--{flag}` would replace {}, which is not a report of that kind",
+            path.display()
+        );
         Err(Problem::new(message).help(match *flag {
             "html" => "name another folder",
             _ => "name a new file, or `-` for standard output",

@@ -22,9 +22,9 @@ pub struct ReportFlags {
     /// Write a timeline of host and devices for Perfetto; `-` for standard output
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    /// Show all that kernels and plugins print, for every case
+    /// Show everything that kernels and plugins print, for every case
     #[arg(long, short)]
-    verbose: bool,
+    pub(super) verbose: bool,
     /// Show no line for a case that passes
     #[arg(long, short, conflicts_with = "verbose")]
     pub(super) quiet: bool,
@@ -33,10 +33,6 @@ pub struct ReportFlags {
 impl ReportFlags {
     pub fn wants_trace(&self) -> bool {
         self.trace.is_some()
-    }
-
-    pub fn is_verbose(&self) -> bool {
-        self.verbose
     }
 
     /// The same, with no line for a case that passes unless `--verbose` asks for it.
@@ -77,15 +73,12 @@ impl ReportFlags {
 }
 
 fn page_in(folder: &Path) -> Result<PathBuf, Problem> {
-    if folder == Path::new("-")
-        || folder.exists() && !folder.is_dir()
-        || crate::find::is_job(folder)
-    {
-        return Err(Problem::new(format!(
-            "`--html` takes a folder, and {} is none",
-            folder.display()
-        ))
-        .help("`--html report` writes report/index.html"));
-    }
-    Ok(folder.join("index.html"))
+    let kind = match folder {
+        _ if folder == Path::new("-") => "standard output",
+        _ if folder.exists() && !folder.is_dir() => "a file",
+        _ if crate::find::is_job(folder) => "the name of a job",
+        _ => return Ok(folder.join("index.html")),
+    };
+    let message = format!("`--html` needs a folder, but {} is {kind}", folder.display());
+    Err(Problem::new(message).help("`--html report` writes report/index.html"))
 }

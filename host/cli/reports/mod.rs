@@ -37,7 +37,7 @@ impl Reports {
         let actions = Actions::detect();
         let terminal = Terminal::new(TerminalOptions {
             run,
-            verbose: flags.is_verbose(),
+            verbose: flags.verbose,
             quiet: flags.quiet,
             avoid_stdout,
             in_github_actions: actions.is_some(),

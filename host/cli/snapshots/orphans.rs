@@ -58,7 +58,7 @@ pub fn prune(paths: &[PathBuf], dry_run: bool) -> Result<Exit, Problem> {
     }
     if let Some(place) = places.iter().find(|place| place.folder.is_symlink()) {
         let message = format!("{} is a link, so other jobs may use it", place.folder.display());
-        return Err(Problem::new(message).help("remove its orphans by hand"));
+        return Err(Problem::new(message).help("remove the unused snapshots in it yourself"));
     }
     let mut count = 0;
     for place in places.iter() {

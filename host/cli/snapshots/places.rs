@@ -40,7 +40,7 @@ impl Places {
             } else if name.ends_with(".toml") {
                 places.add_job(path);
             } else {
-                return Err(Problem::new(format!("{} is no job or snapshot", path.display()))
+                return Err(Problem::new(format!("{} is not a job or a snapshot", path.display()))
                     .help("name a folder, a job file or a `.snap.new` file"));
             }
         }
@@ -101,5 +101,5 @@ impl Place {
 }
 
 fn not_pending(file: &Path) -> Problem {
-    Problem::new(format!("no snapshot of kernjob's is pending at {}", file.display()))
+    Problem::new(format!("{} is not a pending snapshot that kernjob wrote", file.display()))
 }

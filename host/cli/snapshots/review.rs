@@ -22,7 +22,7 @@ pub fn run(all: &[Pending]) -> Result<Exit, Problem> {
     for (position, pending) in all.iter().enumerate() {
         show(position, pending).unwrap_or_else(|error| print_error(&problem(error)));
     }
-    Err(Problem::new("`review` needs a terminal to ask in, so nothing was changed")
+    Err(Problem::new("`review` needs a terminal, so nothing was changed")
         .help("use `kernjob accept` or `kernjob reject`, with the same paths and filters"))
 }
 

@@ -66,7 +66,7 @@ impl LastFailed {
             suite.retain(|id| self.before.contains_key(&key(&id.job.to_string_lossy(), &id.name)));
             // A shard's share may be empty while others have cases.
             if suite.ids().next().is_none() && test.shard.is_none() {
-                emit(Event::Warning(Problem::new("no case here failed when it last ran")));
+                emit(Event::Warning(Problem::new("none of these cases failed when it last ran")));
             }
         }
         suite
@@ -116,8 +116,12 @@ impl LastFailed {
                 let (device, flags) = all.first()?;
                 let device = device.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
                 let flags = if flags.is_empty() { "no flags".into() } else { format!("`{flags}`") };
-                let message = format!("{case} passed here, but it failed{device} with {flags}");
-                Some(Problem::new(message).help("it stays on the list until it passes that way"))
+                let message = format!("{case} passed now, but it failed{device} with {flags}");
+                Some(
+                    Problem::new(message).help(
+                        "`--failed` keeps it until it passes on that device with those flags",
+                    ),
+                )
             },
         )
     }

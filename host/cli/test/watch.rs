@@ -46,7 +46,7 @@ pub fn run(
         selection.is_partial = true;
         let mut changed =
             watch.follow(&jobs, reads.into_inner().expect("noting a file does not panic"), started);
-        eprintln!("watching for changes; Ctrl-C ends it\n");
+        eprintln!("watching for changes; press Ctrl-C to stop\n");
         jobs = loop {
             let all = find::jobs_below(paths).unwrap_or_default();
             let affected: Vec<_> = all

@@ -21,7 +21,7 @@ fn differing<'a, T: PartialEq>(
 
 fn was(what: &str, then: Option<&String>, now: Option<&String>) -> String {
     let show = |value: Option<&String>| value.map_or("unset".into(), |text| format!("`{text}`"));
-    format!("{what} has changed: it was {}, and is {}", show(then), show(now))
+    format!("{what} has changed: it was {}, and is now {}", show(then), show(now))
 }
 
 impl Receipt {
@@ -125,7 +125,7 @@ impl Drift {
         let amount = match tally(&exact) {
             Tally { misses: 0, .. } => "only in the sign of a zero or the bits of a NaN".to_owned(),
             Tally { non_finite: count @ 1.., .. } => {
-                format!("{count} of them in being NaN or infinite")
+                format!("and {count} of them are or were NaN or infinite")
             }
             _ if now.scalar().is_float() => {
                 format!(

@@ -24,7 +24,7 @@ pub fn parse_versioned<T: DeserializeOwned>(
     let Versioned { format } = serde_json::from_slice(bytes).map_err(malformed)?;
     if !(1..=latest).contains(&format) {
         let message = format!(
-            "{name} is a {sort} of format {format}, and this kernjob reads format {latest}"
+            "{name} is a {sort} of format {format}, but this kernjob reads format {latest}"
         );
         return Err(Problem::new(message).help("a later format needs a later kernjob"));
     }

@@ -151,7 +151,10 @@ impl Receipt {
                 problem.or_help("`kernjob run` writes receipt.json beside its outputs")
             })?;
         if let Some(stray) = receipt.outputs().find(|output| !paths::stays_inside(&output.path)) {
-            return Err(Problem::new(format!("{name} lists {}, outside its folder", stray.path)));
+            return Err(Problem::new(format!(
+                "{name} lists {}, which is outside its folder",
+                stray.path
+            )));
         }
         Ok(receipt)
     }

@@ -102,11 +102,10 @@ impl<'a> SeenShards<'a> {
         let (other, first, goal) =
             self.first.get_or_insert_with(|| (path, shard.clone(), report.goal));
         let other = other.display();
-        if shard.count != first.count {
-            let message = format!(
-                "{other} is one of {} shards, but {name} is one of {}",
-                first.count, shard.count
-            );
+        let (Shard { index, count, .. }, expected) = (shard, first.count);
+        if *count != expected {
+            let message =
+                format!("{other} is one of {expected} shards, but {name} is one of {count}");
             return Err(Problem::new(message).help("give every shard the same N in `--shard I/N`"));
         }
         if shard.suite != first.suite || report.goal != *goal {
@@ -124,18 +123,9 @@ impl<'a> SeenShards<'a> {
                 return Err(Problem::new(message).help("run every shard again, on the same files"));
             }
         }
-        match self.present.insert(shard.index, path) {
-            Some(other) => {
-                let message = format!(
-                    "{} and {name} are both shard {}/{}",
-                    other.display(),
-                    shard.index,
-                    shard.count
-                );
-                Err(Problem::new(message).help("name each shard once"))
-            }
-            None => Ok(()),
-        }
+        let Some(other) = self.present.insert(*index, path) else { return Ok(()) };
+        let message = format!("{} and {name} are both shard {index}/{count}", other.display());
+        Err(Problem::new(message).help("name each shard once"))
     }
 
     fn check_all_present(&self) -> Result<(), Problem> {

@@ -11,28 +11,21 @@ use crate::model::{Error, ErrorKind, Problem};
 /// What has happened so far.
 #[derive(Debug, Default)]
 pub struct Summary {
-    /// Cases that passed.
-    pub passed: usize,
-    /// Those among them that had no check.
-    pub unchecked: usize,
-    /// Cases that failed.
-    pub failed: usize,
-    /// Cases that were skipped.
-    pub skipped: usize,
-    /// Cases that failed as expected.
-    pub xfailed: usize,
+    pub(crate) passed: usize,
+    /// Those of `passed` that had no check.
+    pub(crate) unchecked: usize,
+    pub(crate) failed: usize,
+    pub(crate) skipped: usize,
+    pub(crate) xfailed: usize,
     /// Cases that ended without a verdict.
     pub abandoned: usize,
-    /// Mistakes in jobs or on the command line.
-    pub invalid: usize,
-    /// Things that the machine could not do.
-    pub unavailable: usize,
-    /// Cases that were only listed.
-    pub listed: usize,
+    pub(crate) invalid: usize,
+    pub(crate) unavailable: usize,
+    listed: usize,
     /// Whether a skipped case fails the run.
     pub deny_skips: bool,
     /// Whether the run is one shard of a suite that has cases, so that it may have none.
-    pub is_shard: bool,
+    is_shard: bool,
     /// Whether the run was cut short.
     pub interrupted: bool,
     /// Whether any case of each job has run.
@@ -82,7 +75,7 @@ impl Summary {
     }
 
     /// The jobs of which every case was skipped.
-    pub(crate) fn ran_nowhere(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn all_skipped(&self) -> impl Iterator<Item = &str> {
         self.ran.iter().filter(|(_, ran)| !**ran).map(|(job, _)| job.as_str())
     }
 

@@ -17,7 +17,7 @@ pub(crate) fn problem(problem: &Problem) -> String {
 /// Some failures of `case`, and how to see them again.
 pub(crate) fn failures(case: &Case, failures: &[Failure]) -> String {
     let failure = |failure: &Failure| {
-        let message = format!("{}: {}", failure.kind.word(), failure.message);
+        let message = format!("{}: {}", failure.kind.word(), String::from(failure.message.clone()));
         lines(message, &failure.places, failure.help.as_ref())
     };
     let rerun = case.rerun.iter().map(|command| format!("rerun: {command}"));

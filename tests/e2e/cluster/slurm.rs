@@ -151,7 +151,7 @@ fn nothing_is_submitted_that_is_bound_to_fail() {
     let project = slurm.serve(project(&[("a", "")]));
     for (flags, code, why) in [
         ("--sbatch=--partition=nowhere", 3, "sbatch: error: invalid partition specified: nowhere"),
-        ("--sbatch=--array=1-9", 2, "its own setting of sbatch's `--array`"),
+        ("--sbatch=--array=1-9", 2, "cannot give sbatch's `--array`"),
         ("--filter nothing", 4, "matches no case"),
         ("--json a.job.toml", 2, "would replace"),
         ("--watch", 2, "cannot be used with"),

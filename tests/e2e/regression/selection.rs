@@ -75,7 +75,7 @@ fn fail_fast_starts_no_case_after_a_failure_that_was_not_expected() {
 #[test]
 fn a_failed_case_is_remembered_until_it_passes() {
     let project = project();
-    project.kernjob("test --failed").exits(4).says("no case here failed");
+    project.kernjob("test --failed").exits(4).says("none of these cases failed");
     project.kernjob("test --tag slow --set off=1").exits(1);
     assert_eq!(listed(&project, "--failed"), ["two", "three"]);
 

@@ -25,7 +25,7 @@ fn only_an_earlier_report_is_replaced() {
     }
     std::os::unix::fs::symlink("fill.cl", project.path("link.json")).unwrap();
     project.kernjob("check --json link.json").exits(2).says("no report");
-    project.kernjob("check --html -").exits(2).says("takes a folder");
+    project.kernjob("check --html -").exits(2).says("needs a folder");
 }
 
 #[test]

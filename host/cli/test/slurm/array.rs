@@ -118,7 +118,9 @@ impl Array {
                     self.review(&tasks)?;
                 }
                 Err(problem) if answered.elapsed() > OUTAGE => return Err(problem.into()),
-                Err(problem) => self.show(format!("still waiting, though {}", problem.message)),
+                Err(problem) => {
+                    self.show(format!("still waiting after an error: {}", problem.message))
+                }
             }
         }
         Ok(())
@@ -176,6 +178,6 @@ impl Array {
         let log = String::from_utf8_lossy(&log);
         let lines: Vec<_> = log.lines().collect();
         let end = lines[lines.len().saturating_sub(LOG_LINES)..].join("\n");
-        Problem::new(lost).help(format!("its last log ends:\n{end}"))
+        Problem::new(lost).help(format!("the end of its last log:\n{end}"))
     }
 }

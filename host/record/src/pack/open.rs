@@ -149,7 +149,10 @@ fn extract(archive: &mut Archive, folder: &Path) -> io::Result<()> {
         // Reading on to the end tests the checksum.
         let mut contents = entry.by_ref().take(size.saturating_add(1));
         if io::copy(&mut contents, &mut File::create_new(path)?)? != size {
-            return Err(io::Error::other(format!("{:?} is not of its listed size", entry.name())));
+            return Err(io::Error::other(format!(
+                "{:?} is not the size that the archive lists",
+                entry.name()
+            )));
         }
     }
     Ok(())

@@ -40,8 +40,9 @@ impl Packing {
         let mut follow = |path: &Path| {
             let way = path.strip_prefix(beside).ok().filter(|way| way.is_relative());
             let way = way.ok_or_else(|| {
-                cannot_pack(path, "the job names it by an absolute path")
-                    .help("name it by a path from the job's folder; a link there will do")
+                cannot_pack(path, "the job names it by an absolute path").help(
+                    "use a path relative to the job's folder, or put a link to the file there",
+                )
             })?;
             Ok(way.components().fold(start.clone(), |mut place, part| {
                 passed.insert(place.clone());
@@ -86,8 +87,8 @@ impl Packing {
         match self.files.insert(name, file.to_owned()) {
             Some(other) if paths::resolve(&other) != paths::resolve(file) => {
                 let reason =
-                    format!("without links it would be the same file as {}", other.display());
-                Err(cannot_pack(file, &reason).help("name it without a `..` after a link"))
+                    format!("in the pack it would have the same path as {}", other.display());
+                Err(cannot_pack(file, &reason).help("use a path in which no `..` follows a link"))
             }
             _ => Ok(()),
         }

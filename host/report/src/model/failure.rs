@@ -1,7 +1,5 @@
 //! Why a case failed.
 
-use std::fmt;
-
 use kernjob_events::Evidence;
 use kernjob_job::manifest::FailureKind;
 use schemars::JsonSchema;
@@ -63,16 +61,9 @@ impl Failure {
     }
 }
 
-impl fmt::Display for Message {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.title)?;
-        self.details.iter().try_for_each(|line| write!(f, "\n{line}"))
-    }
-}
-
 impl From<Message> for String {
     fn from(message: Message) -> Self {
-        message.to_string()
+        [vec![message.title], message.details].concat().join("\n")
     }
 }
 

@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use case::Case;
-pub(crate) use case::{duration, unix_seconds};
+pub(crate) use case::{Figure, duration, unix_seconds};
 pub(crate) use failure::Failure;
 pub(crate) use place::{Place, Problem, Source};
 pub(crate) use real::Real;
@@ -180,7 +180,10 @@ impl Report {
                 "This report is incomplete: the run was interrupted, with {left} not run."
             ))
         } else if self.deny_skips && skipped > 0 {
-            Some(format!("--deny-skips fails the run for {}.", counted(skipped, "skipped case")))
+            Some(format!(
+                "The run has {}, which --deny-skips forbids.",
+                counted(skipped, "skipped case")
+            ))
         } else {
             (self.exit_code == Exit::NothingRan as u8).then(|| "Nothing ran.".to_owned())
         }

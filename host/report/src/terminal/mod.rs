@@ -18,7 +18,7 @@ use kernjob_events::{Event, Status};
 use crate::exit::Exit;
 use crate::finding::Finding;
 use crate::github::defuse;
-use crate::model::{Case, Problem, duration};
+use crate::model::{Case, Figure, Problem, duration};
 use crate::run::{Purpose, Run};
 use crate::summary::Summary;
 use names::{label, printable};
@@ -153,12 +153,10 @@ impl Terminal {
             .extend(case.device.iter().flat_map(|names| names.split(" + ")).map(str::to_owned));
         let is_routine = case.status == Status::Passed
             && (*quiet || matches!(purpose, Purpose::Check | Purpose::Init | Purpose::Explain));
-        let mut text = if is_routine { String::new() } else { self.headline(case) };
+        let mut text = String::new();
         if !is_routine {
-            text += &printable(&timing::steps(&case.timings));
-            text.extend(
-                case.tuning.iter().map(|tuning| printable(&timing::tuning(tuning, *verbose))),
-            );
+            text += &(self.headline(case) + &printable(&timing::steps(&case.timings)));
+            text.extend(case.tuning.iter().map(|it| printable(&timing::tuning(it, *verbose))));
         }
         if case.status == Status::Failed {
             text.extend(case.failures.iter().map(snippets::failure));
@@ -167,19 +165,14 @@ impl Terminal {
         }
         if *verbose || case.status == Status::Failed || matches!(purpose, Purpose::Run) && !quiet {
             text += &self.output(&case.output);
-            text.extend(case.figures.iter().map(|figure| {
-                printable(&format!(
-                    "      {}: {} = {:?}\n",
-                    figure.check, figure.name, figure.value.0
-                ))
-            }));
+            for Figure { check, name, value } in &case.figures {
+                text += &printable(&format!("      {check}: {name} = {:?}\n", value.0));
+            }
         }
         text += &self.saved(&case.saved);
-        text.extend(
-            case.rerun
-                .iter()
-                .map(|command| format!("{DIM}rerun:{DIM:#} {}\n\n", printable(command))),
-        );
+        if let Some(command) = &case.rerun {
+            text += &format!("{DIM}rerun:{DIM:#} {}\n\n", printable(command));
+        }
         self.print(false, &text);
         for warning in &case.warnings {
             if self.warned.insert(warning.clone()) {
@@ -202,23 +195,14 @@ impl Terminal {
             Status::Skipped => (NOTABLE, "SKIP"),
             Status::Xfailed => (NOTABLE, "XFAIL"),
         };
-        let device = case
-            .device
-            .as_ref()
-            .filter(|_| self.options.run.several_devices)
-            .map(|device| format!(" on {device}"));
-        let note = case
-            .reason
-            .as_deref()
-            .or(case.unchecked.then_some("unchecked"))
-            .map(|note| format!(": {}", printable(note)));
-        format!(
-            "{style}{word:>5}{style:#} {}{}{} {DIM}({}){DIM:#}\n",
-            label(&case.job, &case.name),
-            device.unwrap_or_default(),
-            note.unwrap_or_default(),
-            time(duration(case.seconds))
-        )
+        let mut line = format!("{style}{word:>5}{style:#} {}", label(&case.job, &case.name));
+        if let Some(device) = case.device.as_ref().filter(|_| self.options.run.several_devices) {
+            line += &format!(" on {device}");
+        }
+        if let Some(note) = case.reason.as_deref().or(case.unchecked.then_some("unchecked")) {
+            line += &format!(": {}", printable(note));
+        }
+        format!("{line} {DIM}({}){DIM:#}\n", time(duration(case.seconds)))
     }
 
     fn output(&self, output: &str) -> String {
@@ -245,11 +229,9 @@ impl Terminal {
         let mut text = String::new();
         if summary.finished() > 1 {
             text.extend(self.failed.iter().map(|label| format!("{BAD}failed:{BAD:#} {label}\n")));
-            text.extend(
-                summary
-                    .ran_nowhere()
-                    .map(|job| format!("{NOTABLE}ran nowhere:{NOTABLE:#} {}\n", printable(job))),
-            );
+            for job in summary.all_skipped() {
+                text += &format!("{NOTABLE}every case skipped:{NOTABLE:#} {}\n", printable(job));
+            }
         }
         let passed = match self.options.run.purpose {
             Purpose::List | Purpose::Check => "valid",
@@ -264,11 +246,10 @@ impl Terminal {
             (summary.unchecked, NOTABLE, "unchecked"),
             (summary.failed, BAD, "failed"),
             (summary.xfailed, NOTABLE, "xfailed"),
-            (
-                summary.skipped,
-                if summary.deny_skips { BAD } else { NOTABLE },
-                if summary.deny_skips { "skipped, which --deny-skips forbids" } else { "skipped" },
-            ),
+            match summary.deny_skips {
+                true => (summary.skipped, BAD, "skipped, which --deny-skips forbids"),
+                false => (summary.skipped, NOTABLE, "skipped"),
+            },
             (summary.abandoned, NOTABLE, "not run"),
             (errors, BAD, if errors == 1 { "error" } else { "errors" }),
         ];
@@ -283,21 +264,11 @@ impl Terminal {
             _ if parts.is_empty() => parts.push("no case in this shard".to_owned()),
             _ => {}
         }
-        let devices = self
-            .devices
-            .iter()
-            .cloned()
-            .reduce(|all, next| format!("{all} and {next}"))
-            .map(|devices| format!(" on {devices}"));
-        self.print(
-            false,
-            &format!(
-                "{text}{} in {}{}\n",
-                parts.join(", "),
-                time(self.started.elapsed()),
-                devices.unwrap_or_default()
-            ),
-        );
+        text += &format!("{} in {}", parts.join(", "), time(self.started.elapsed()));
+        for (position, device) in self.devices.iter().enumerate() {
+            text += &format!(" {} {device}", if position == 0 { "on" } else { "and" });
+        }
+        self.print(false, &(text + "\n"));
     }
 }
 

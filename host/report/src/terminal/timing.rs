@@ -11,16 +11,8 @@ pub(crate) fn seconds(seconds: f64) -> String {
         .find(|(scale, _)| seconds >= *scale)
         .unwrap_or((1e-6, "µs"));
     let value = seconds / scale;
-    format!(
-        "{value:.*} {unit}",
-        if value < 10.0 {
-            3
-        } else if value < 100.0 {
-            2
-        } else {
-            1
-        }
-    )
+    let decimals = 1 + usize::from(value < 100.0) + usize::from(value < 10.0);
+    format!("{value:.decimals$} {unit}")
 }
 
 fn interval(time: &Estimate) -> String {
@@ -61,7 +53,7 @@ pub(crate) fn counts(tuning: &Tuning) -> String {
         (Unbuilt, "did not build"),
         (Crashed, "crashed"),
         (Hung, "hung"),
-        (Unfit, "unfit"),
+        (Unfit, "did not fit"),
     ];
     let counts = words.map(|(status, word)| {
         (tuning.candidates.iter().filter(|candidate| candidate.status == status).count(), word)
@@ -96,12 +88,8 @@ pub(super) fn tuning(tuning: &Tuning, verbose: bool) -> String {
     };
     let mut text: String = tuning.candidates.iter().filter(|_| verbose).map(line).collect();
     text += &format!("      {}\n", counts(tuning));
-    text.extend(
-        tuning
-            .best
-            .iter()
-            .zip(&tuning.best_seconds)
-            .map(|(best, time)| format!("      best: {}  {}\n", values(best), interval(time))),
-    );
+    if let (Some(best), Some(time)) = (&tuning.best, &tuning.best_seconds) {
+        text += &format!("      best: {}  {}\n", values(best), interval(time));
+    }
     text
 }
