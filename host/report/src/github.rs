@@ -39,16 +39,10 @@ impl Actions {
 
     /// The commands that mark each error and failure at its line.
     pub fn annotations(&self, report: &Report) -> String {
-        let of_run =
-            report.shortfall().map(|why| Annotation::new(&[], None, "kernjob".to_owned(), why));
-        let errors = report.errors.iter().map(|error| {
-            Annotation::new(
-                &error.problem.places,
-                None,
-                "kernjob".to_owned(),
-                text::problem(&error.problem),
-            )
-        });
+        let of_run = |places, message| Annotation::new(places, None, "kernjob".to_owned(), message);
+        let shortfall = report.shortfall().map(|why| of_run(&[], why));
+        let problems = report.errors.iter().map(|error| &error.problem);
+        let errors = problems.map(|problem| of_run(&problem.places, text::problem(problem)));
         let failed = report.cases.iter().filter(|case| case.status == Status::Failed);
         let failures = failed.flat_map(|case| {
             case.failures.iter().map(move |failure| {
@@ -60,12 +54,9 @@ impl Actions {
         });
         // A thousand cases that fail at one line must not crowd out a failure elsewhere.
         let (mut seen, mut firsts, mut repeats) = (HashSet::new(), Vec::new(), Vec::new());
-        for annotation in of_run.into_iter().chain(errors).chain(failures) {
-            let list = if seen.insert((annotation.file, annotation.position)) {
-                &mut firsts
-            } else {
-                &mut repeats
-            };
+        for annotation in shortfall.into_iter().chain(errors).chain(failures) {
+            let is_first = seen.insert((annotation.file, annotation.position));
+            let list = if is_first { &mut firsts } else { &mut repeats };
             list.extend((list.len() < MOST_ANNOTATIONS).then_some(annotation));
         }
         firsts

@@ -24,7 +24,7 @@ fn only_an_earlier_report_is_replaced() {
         assert_eq!(project.read(name), contents);
     }
     std::os::unix::fs::symlink("fill.cl", project.path("link.json")).unwrap();
-    project.kernjob("check --json link.json").exits(2).says("no report");
+    project.kernjob("check --json link.json").exits(2).says("is not a report");
     project.kernjob("check --html -").exits(2).says("needs a folder");
 }
 
@@ -53,6 +53,6 @@ fn a_file_that_the_run_saves_is_not_replaced() {
     let contents = project.read(&saved);
     std::fs::remove_file(project.path(&saved)).unwrap();
     let outcome = project.report(&format!("run a.job.toml --filter right --out o --junit {saved}"));
-    assert_eq!(outcome.exits(3).says("no report").json()["exit_code"], 3);
+    assert_eq!(outcome.exits(3).says("is not a report").json()["exit_code"], 3);
     assert_eq!(project.read(&saved), contents);
 }
