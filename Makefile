@@ -3,9 +3,10 @@ VENV := target/venv/bin
 
 .PHONY: demo build dist test unit e2e test-install lint setup bench sweep conformance fuzz
 
-## Builds kernjob and runs a real job. Installs PoCL if there is no OpenCL device.
+## Builds kernjob and runs a real job. Installs PoCL if there is no OpenCL device, and Clang if there is none.
 demo: build
 	$(KERNJOB) devices || { tests/install.sh ocl-icd-libopencl1 pocl-opencl-icd && $(KERNJOB) devices; }
+	tests/install-clang.sh
 	$(KERNJOB) run jobs/saxpy/saxpy.job.toml
 
 build:

@@ -3,11 +3,12 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-drivers="pocl-opencl-icd mesa-opencl-icd oclgrind ocl-icd-opencl-dev clinfo piglit"
-tools="build-essential python3-venv chromium jq libxml2-utils locales util-linux"
+drivers="pocl-opencl-icd mesa-opencl-icd ocl-icd-opencl-dev clinfo piglit"
+tools="build-essential python3-venv chromium jq libxml2-utils locales oclgrind util-linux"
 cluster="openssh-server openssh-client munge slurmctld slurmd slurm-client libnss-wrapper"
 # shellcheck disable=SC2086 # The lists are split on purpose.
 tests/install.sh $drivers $tools $cluster
+tests/install-clang.sh
 
 cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
 cargo clippy --version >/dev/null 2>&1 || rustup component add clippy

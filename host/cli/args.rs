@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::flags::{CacheFlags, Flags, TestFlags};
+use crate::flags::{CacheFlags, Flags, SanitizeFlags, TestFlags};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -31,6 +31,8 @@ pub enum Command {
         /// The folder for the outputs [default: out/JOB]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
+        #[command(flatten)]
+        sanitize: SanitizeFlags,
         #[command(flatten)]
         flags: Flags,
     },

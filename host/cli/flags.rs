@@ -9,7 +9,7 @@ use clap::Args;
 use kernjob_cache::Cache;
 use kernjob_devices::Discovery;
 use kernjob_job::{Problem, Setting};
-use kernjob_modes::{Compare, Repeat, Test};
+use kernjob_modes::{Compare, Repeat, Sanitize, Test};
 use kernjob_report::{Purpose, Run};
 use kernjob_runner::{Mode, Options, Selection, Shard};
 
@@ -100,8 +100,8 @@ pub struct DeviceFlags {
 
 impl DeviceFlags {
     /// Starts loading the drivers in workers, which are this same program.
-    pub fn discover(&self, sanitize: bool) -> Result<Discovery, Problem> {
-        Discovery::start(&self.remote, sanitize)
+    pub fn discover(&self) -> Result<Discovery, Problem> {
+        Discovery::start(&self.remote)
     }
 }
 
@@ -135,6 +135,26 @@ impl CacheFlags {
     }
 }
 
+#[derive(Args, Clone, Default)]
+pub struct SanitizeFlags {
+    /// Check every access of the kernels, and fail a case that cannot be checked
+    #[arg(long)]
+    sanitize: bool,
+    /// Do not check the kernels' accesses; `test` and `tune` check them by default
+    #[arg(long, conflicts_with = "sanitize")]
+    no_sanitize: bool,
+}
+
+impl SanitizeFlags {
+    pub fn or(&self, default: Sanitize) -> Sanitize {
+        match (self.sanitize, self.no_sanitize) {
+            (true, _) => Sanitize::Required,
+            (_, true) => Sanitize::Off,
+            _ => default,
+        }
+    }
+}
+
 /// The flags that only `test` has.
 #[derive(Args, Clone, Default)]
 pub struct TestFlags {
@@ -156,9 +176,8 @@ pub struct TestFlags {
     /// Compare each case's results across devices [default devices: all]
     #[arg(long)]
     pub compare: bool,
-    /// Run on Oclgrind, and fail on stray accesses, races, divergent barriers and unset values
-    #[arg(long, conflicts_with_all = ["compare", "remote"])]
-    pub sanitize: bool,
+    #[command(flatten)]
+    pub sanitize: SanitizeFlags,
     /// Keep running, and test a job again whenever a file that it reads changes
     #[arg(long, conflicts_with_all = ["list", "failed", "shard"])]
     pub watch: bool,
@@ -183,6 +202,8 @@ impl TestFlags {
         let conditions = (flags.set.iter().map(Setting::to_string))
             .chain(flags.tuned.then(|| "tuned".to_owned()))
             .chain(self.compare.then(|| "compared".to_owned()))
+            .chain(self.sanitize.sanitize.then(|| "sanitized".to_owned()))
+            .chain(self.sanitize.no_sanitize.then(|| "not sanitized".to_owned()))
             .chain(self.runs().map(|runs| format!("{runs} runs")));
         Selection { shard: self.shard, conditions: conditions.collect(), ..flags.selection() }
     }
@@ -192,7 +213,11 @@ impl TestFlags {
     }
 
     pub fn mode(&self) -> Box<dyn Mode> {
-        let mode: Box<dyn Mode> = self.runs().map_or(Box::new(Test), |runs| Box::new(Repeat(runs)));
+        let sanitize = self.sanitize.or(Sanitize::On);
+        let mode: Box<dyn Mode> = match self.runs() {
+            Some(runs) => Box::new(Repeat(runs, sanitize)),
+            None => Box::new(Test(sanitize)),
+        };
         if self.compare { Box::new(Compare(mode)) } else { mode }
     }
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use kernjob_events::{Emit, Event, Status};
 use kernjob_job::Problem;
-use kernjob_modes::Test;
-use kernjob_report::{Case, plain_failures, plain_problem};
+use kernjob_modes::{Sanitize, Test};
+use kernjob_report::{Case, plain_failures, plain_problem, print_warning};
 use kernjob_runner::{Runner, Selection, Suite};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
@@ -17,7 +17,8 @@ use crate::flags::{DeviceFlags, Flags};
 /// The `main` of a test target with `harness = false`: each case below `paths` is one test.
 ///
 /// `cargo test` and nextest list, filter and run them. `KERNJOB_DEVICE` chooses the device as
-/// `--device` does. Paths are relative to the package.
+/// `--device` does, and `KERNJOB_SANITIZE=0` turns the sanitizer off. Paths are relative
+/// to the package.
 ///
 /// ```no_run
 /// fn main() -> std::process::ExitCode {
@@ -37,11 +38,15 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
         .filter(|selector| !selector.is_empty())
         .collect();
     let flags = Flags { devices: DeviceFlags { device, remote: Vec::new() }, ..Flags::default() };
+    let sanitize = match std::env::var("KERNJOB_SANITIZE").as_deref() {
+        Ok("0") => Sanitize::Off,
+        _ => Sanitize::On,
+    };
     let options = flags.options();
     // Listing the tests loads no driver.
     let runner = Arc::new(LazyLock::new({
         let options = options.clone();
-        move || flags.devices.discover(false).map(|discovery| Runner::new(options, Some(discovery)))
+        move || flags.devices.discover().map(|discovery| Runner::new(options, Some(discovery)))
     }));
     let mut trials = Vec::new();
     let jobs = match crate::find::jobs_below(&paths) {
@@ -61,7 +66,7 @@ pub fn test_jobs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
             let runner = runner.clone();
             trials.push(Trial::ignorable_test(id.to_string(), move || {
                 let runner = (**runner).as_ref().map_err(plain_problem)?;
-                outcome(|emit| runner.run(&case, &Test, emit))
+                outcome(|emit| runner.run(&case, &Test(sanitize), emit))
             }));
         }
     }
@@ -81,7 +86,12 @@ fn outcome(work: impl FnOnce(Emit<'_>)) -> Result<Completion, Failed> {
             Event::Finished(case) => match Case::from(&*case) {
                 case if case.status == Status::Failed => errors += &plain_failures(&case),
                 case if case.status == Status::Skipped => skipped = case.reason,
-                _ => has_run = true,
+                case => {
+                    has_run = true;
+                    if let Some(note) = case.not_checked_note() {
+                        print_warning(&Problem::new(format!("{}: {note}", case.id())));
+                    }
+                }
             },
             _ => {}
         }

@@ -58,7 +58,7 @@ pub fn main() -> ExitCode {
 /// An error is a mistake on the command line.
 fn execute(command: Command) -> Result<Exit, Problem> {
     match command {
-        Command::Run { job, out, flags } => run::run(job, out, &flags),
+        Command::Run { job, out, sanitize, flags } => run::run(job, out, &sanitize, &flags),
         Command::Build { job, out, flags } => run::build(job, out, &flags),
         Command::Test { paths, test, flags } => test::run(&paths, &test, &flags),
         Command::Snapshots(command) => snapshots::run(command),

@@ -92,7 +92,7 @@ fn needs(path: &Path, settings: &[Vec<Setting>], arguments: &Arguments) -> Resul
     if blind.unknown.is_empty() {
         return Ok(blind);
     }
-    let found = arguments.devices.discover(false).map_err(|problem| vec![problem])?.finish();
+    let found = arguments.devices.discover().map_err(|problem| vec![problem])?.finish();
     let devices = match found.select(&arguments.devices.device) {
         Ok(targets) => targets.iter().map(|candidates| candidates[0]).collect::<Vec<_>>(),
         Err(problem) => return Err([blind.unknown, vec![problem]].concat()),

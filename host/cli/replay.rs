@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernjob_job::Problem;
-use kernjob_modes::{Replay, Test};
+use kernjob_modes::{Replay, Sanitize, Test};
 use kernjob_os::paths;
 use kernjob_record::{Pack, Receipt};
 use kernjob_report::{Exit, Purpose, print_warning};
@@ -48,7 +48,7 @@ pub fn run(Arguments { receipt: given, job, flags }: &Arguments) -> Result<Exit,
     let packs = outer.into_iter().chain(inner).collect();
     // A command for one case would name its job, where `replay` takes a receipt.
     options.rerun = None;
-    let runner = Runner::new(options, Some(flags.devices.discover(false)?));
+    let runner = Runner::new(options, Some(flags.devices.discover()?));
     session::reporting(run_of(Purpose::Run, runner.options()), &flags.reports, |emit| {
         let (receipt, settings) =
             ((receipt, paths::folder_of(&path)), (runner.options(), &flags.selection()));
@@ -62,7 +62,7 @@ fn without_receipt(pack: &Path, flags: &Flags) -> Result<Exit, Problem> {
     print_warning(
         &Problem::new(message).help("`kernjob pack RECEIPT` packs a job with its results"),
     );
-    run::jobs(Purpose::Test, &Test, &[pack.to_owned()], flags)
+    run::jobs(Purpose::Test, &Test(Sanitize::Off), &[pack.to_owned()], flags)
 }
 
 /// The job of the receipt at `path`.

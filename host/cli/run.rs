@@ -5,11 +5,11 @@ use std::time::SystemTime;
 
 use kernjob_events::Emit;
 use kernjob_job::Problem;
-use kernjob_modes::{Build, Run};
+use kernjob_modes::{Build, Run, Sanitize};
 use kernjob_report::{Exit, Purpose};
 use kernjob_runner::{Mode, Runner, Suite};
 
-use crate::flags::{Flags, run_of};
+use crate::flags::{Flags, SanitizeFlags, run_of};
 use crate::out_folder::OutFolder;
 use crate::{find, session};
 
@@ -21,8 +21,7 @@ pub fn with_suite(
     work: impl FnOnce(&Runner, &Suite, Emit<'_>),
 ) -> Result<Exit, Problem> {
     // Drivers take longer to load than all else before the first launch, so they go first.
-    let discovery =
-        (purpose != Purpose::Check).then(|| flags.devices.discover(false)).transpose()?;
+    let discovery = (purpose != Purpose::Check).then(|| flags.devices.discover()).transpose()?;
     let runner = Runner::new(flags.options(), discovery);
     session::reporting(run_of(purpose, runner.options()), &flags.reports, |emit| {
         let jobs = session::jobs(paths, emit);
@@ -39,11 +38,17 @@ pub fn jobs(
     with_suite(purpose, paths, flags, |runner, suite, emit| runner.run(suite, mode, emit))
 }
 
-pub fn run(job: PathBuf, out: Option<PathBuf>, flags: &Flags) -> Result<Exit, Problem> {
+pub fn run(
+    job: PathBuf,
+    out: Option<PathBuf>,
+    sanitize: &SanitizeFlags,
+    flags: &Flags,
+) -> Result<Exit, Problem> {
     let (started, job) = (SystemTime::now(), find::one_job(job)?);
     let out = OutFolder::claim(&job, out)?;
     with_suite(Purpose::Run, &[job], flags, |runner, suite, emit| {
-        runner.run(suite, &Run::new(&out.path, suite, runner.options(), started), emit)
+        let sanitize = sanitize.or(Sanitize::Off);
+        runner.run(suite, &Run::new(&out.path, suite, runner.options(), started, sanitize), emit)
     })
 }
 

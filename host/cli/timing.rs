@@ -8,10 +8,10 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use kernjob_events::Event;
 use kernjob_job::Problem;
-use kernjob_modes::{Bench, Rival, SearchBudget, Strategy, Tune};
+use kernjob_modes::{Bench, Rival, Sanitize, SearchBudget, Strategy, Tune};
 use kernjob_report::{Exit, Purpose, t4_results};
 
-use crate::flags::{Flags, time};
+use crate::flags::{Flags, SanitizeFlags, time};
 use crate::reports::Destination;
 use crate::{find, run};
 
@@ -85,6 +85,8 @@ pub struct TuneArguments {
     #[arg(long, value_name = "FILE")]
     t4: Option<PathBuf>,
     #[command(flatten)]
+    sanitize: SanitizeFlags,
+    #[command(flatten)]
     flags: Flags,
 }
 
@@ -109,13 +111,14 @@ fn budget(text: &str) -> Result<SearchBudget, &'static str> {
 }
 
 pub fn tune(
-    TuneArguments { job, budget, strategy, seed, samples, t4, flags }: TuneArguments,
+    TuneArguments { job, budget, strategy, seed, samples, t4, sanitize, flags }: TuneArguments,
 ) -> Result<Exit, Problem> {
     let strategy = strategy.map(|name| match name {
         StrategyName::Exhaustive => Strategy::Exhaustive,
         StrategyName::Random => Strategy::Random,
         StrategyName::Local => Strategy::Local,
     });
+    let sanitize = sanitize.or(Sanitize::On);
     let t4 = t4.map(|path| Destination::new("t4", &path, "{\"schema_version\"")).transpose()?;
     let jobs = [find::one_job(job)?];
     if kernjob_record::Pack::is_archive(&jobs[0]) {
@@ -133,7 +136,7 @@ pub fn tune(
             ));
         }
         let found = Mutex::new(None);
-        runner.run(suite, &Tune { strategy, budget, samples, seed }, &|event| {
+        runner.run(suite, &Tune { strategy, budget, samples, seed, sanitize }, &|event| {
             if let Event::Finished(case) = &event {
                 found.lock().expect("storing does not panic").clone_from(&case.tuning);
             }

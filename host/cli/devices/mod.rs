@@ -29,7 +29,7 @@ pub struct Arguments {
 pub fn list(arguments: &Arguments) -> Result<Exit, Problem> {
     let json =
         arguments.json.as_ref().map(|path| Destination::new("json", path, MARK)).transpose()?;
-    let devices = arguments.devices.discover(false)?.finish();
+    let devices = arguments.devices.discover()?.finish();
     devices.warnings().iter().for_each(print_warning);
     let listed = match devices.matching_any(&arguments.devices.device) {
         Ok(listed) => listed,

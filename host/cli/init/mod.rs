@@ -33,8 +33,7 @@ pub fn run(Arguments { source, define, devices }: &Arguments) -> Result<Exit, Pr
         draft::program(&stem, &source.file_name().unwrap_or_default().to_string_lossy(), define);
 
     let flags = Flags { devices: devices.clone(), ..Flags::default() };
-    let runner =
-        Runner::new(Options { rerun: None, ..flags.options() }, Some(devices.discover(false)?));
+    let runner = Runner::new(Options { rerun: None, ..flags.options() }, Some(devices.discover()?));
     let signatures = Signatures::default();
     let exit = crate::session::reporting(
         run_of(Purpose::Init, runner.options()),

@@ -21,7 +21,7 @@ pub fn run(paths: &[PathBuf], test: &TestFlags, flags: &Flags) -> Result<Exit, P
         return slurm::run(paths, test, flags);
     }
     // Drivers take longer to load than all else before the first launch, so they go first.
-    let discovery = (!test.list).then(|| flags.devices.discover(test.sanitize)).transpose()?;
+    let discovery = (!test.list).then(|| flags.devices.discover()).transpose()?;
     let runner = Runner::new(test.options(flags), discovery);
     if test.watch {
         return watch::run(paths, &runner, test, flags);

@@ -86,7 +86,7 @@ impl Device {
 
     /// Whether its buffers and its work compete with the coordinator's.
     pub fn shares_host_memory(&self) -> bool {
-        self.remote().is_none() && (self.info.kind() == "cpu" || self.info.is_simulator())
+        self.remote().is_none() && self.info.kind() == "cpu"
     }
 
     /// Whether a case would fare the same on `other`.

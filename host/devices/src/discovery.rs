@@ -7,7 +7,7 @@ use kernjob_job::Problem;
 use kernjob_protocol::{DeviceInfo, Listing, Transport, WorkerError};
 
 use crate::process::{LISTING_LIMIT, Worker, WorkerCommand};
-use crate::{Device, Devices, Driver, simulator};
+use crate::{Device, Devices, Driver};
 
 /// How to start workers that see a set of devices.
 struct Listed {
@@ -78,16 +78,13 @@ impl Lister {
 
 /// A listing that is under way.
 pub struct Discovery {
-    local: Option<Lister>,
+    local: Lister,
     remotes: Vec<Lister>,
-    devices: Devices,
 }
 
 impl Discovery {
     /// Starts loading the drivers in a worker here, and behind each of the `remotes`.
-    ///
-    /// With `sanitize`, or under the `oclgrind` wrapper, the one local device is Oclgrind's.
-    pub fn start(remotes: &[String], sanitize: bool) -> Result<Self, Problem> {
+    pub fn start(remotes: &[String]) -> Result<Self, Problem> {
         let remote = |prefix: &String| {
             WorkerCommand::remote(prefix).ok_or_else(|| {
                 Problem::new(format!("`--remote {prefix}` is no command"))
@@ -101,28 +98,13 @@ impl Discovery {
             .into_iter()
             .map(Lister::start)
             .collect();
-        let simulated = simulator::command(sanitize);
-        let mut devices = Devices {
-            list: Vec::new(),
-            failures: Vec::new(),
-            obstacle: None,
-            is_simulated: simulated.is_some(),
-        };
-        let local = simulated.unwrap_or_else(|| Ok(WorkerCommand::local()));
-        Ok(Self {
-            local: local
-                .map_err(|problem| devices.obstacle = Some(problem))
-                .ok()
-                .map(Lister::start),
-            remotes,
-            devices,
-        })
+        Ok(Self { local: Lister::start(WorkerCommand::local()), remotes })
     }
 
     /// Waits for the listings.
     pub fn finish(self) -> Devices {
-        let mut devices = self.devices;
-        if let Some(Err(error)) = self.local.map(|local| devices.add_machine(local)) {
+        let mut devices = Devices { list: Vec::new(), failures: Vec::new(), obstacle: None };
+        if let Err(error) = devices.add_machine(self.local) {
             devices.failures.push(format!("cannot list the devices: {error}"));
         }
         for remote in self.remotes {
@@ -140,7 +122,7 @@ impl Discovery {
                 .map(|why| Problem::new(format!("`--remote {prefix}`: {why}")).help(help))
                 .or(devices.obstacle);
         }
-        let has_failure = !devices.failures.is_empty() && !devices.is_simulated;
+        let has_failure = !devices.failures.is_empty();
         for (id, device) in devices.list.iter_mut().enumerate() {
             (device.id, device.may_replace_a_gpu) = (id, has_failure && !device.is_real_gpu());
         }
@@ -155,7 +137,7 @@ impl Devices {
         let (registered, together) = lister.finish(LISTING_LIMIT);
         let mut found = Vec::new();
         let is_enough = |driver: &Listed| driver.listing.platforms >= registered.len();
-        if self.is_simulated || registered.is_empty() || together.as_ref().is_ok_and(is_enough) {
+        if registered.is_empty() || together.as_ref().is_ok_and(is_enough) {
             found.push(together?);
         } else {
             // One driver has failed, or does not load beside another. Each gets a worker of its own.

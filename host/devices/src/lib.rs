@@ -10,7 +10,6 @@ mod pool;
 mod process;
 mod program_cache;
 mod selection;
-mod simulator;
 
 pub use device::{Device, Driver, Seat};
 pub use discovery::Discovery;

@@ -13,7 +13,6 @@ impl Device {
         let kind = ["gpu", "accelerator", "cpu"].iter().position(|kind| *kind == info.kind());
         (
             info.defect().is_some(),
-            info.is_simulator(),
             info.quirks().is_software,
             kind.unwrap_or(usize::MAX),
             info.quirks().preference,
@@ -23,16 +22,12 @@ impl Device {
         )
     }
 
-    /// A simulator is selected only by name, unless `--sanitize` wants it.
-    fn is_selected_by(&self, selector: &str, simulator_is_wanted: bool) -> bool {
+    fn is_selected_by(&self, selector: &str) -> bool {
         let (info, selector) = (&self.info, selector.to_lowercase());
-        let is_ordinary = info.is_simulator() == simulator_is_wanted;
         match selector.as_str() {
-            "default" | "all" => is_ordinary,
-            "gpu" | "cpu" | "accelerator" => {
-                is_ordinary && (info.kind() == selector || info.is_simulator())
-            }
-            "local" | "remote" => is_ordinary && self.remote().is_some() == (selector == "remote"),
+            "default" | "all" => true,
+            "gpu" | "cpu" | "accelerator" => info.kind() == selector,
+            "local" | "remote" => self.remote().is_some() == (selector == "remote"),
             _ => [&self.name(), info.platform_name(), &info.model()]
                 .iter()
                 .any(|name| name.to_lowercase().contains(&selector)),
@@ -46,8 +41,6 @@ pub struct Devices {
     pub(crate) failures: Vec<String>,
     /// Why no device may be used: something that was asked for by name is missing.
     pub(crate) obstacle: Option<Problem>,
-    /// Whether the simulator was asked for.
-    pub(crate) is_simulated: bool,
 }
 
 impl Devices {
@@ -118,25 +111,18 @@ impl Devices {
             _ => self
                 .list
                 .iter()
-                .filter(|device| {
-                    !selector.is_empty() && device.is_selected_by(selector, self.is_simulated)
-                })
+                .filter(|device| !selector.is_empty() && device.is_selected_by(selector))
                 .collect(),
         };
         candidates.sort_by_key(|device| device.rank());
         if candidates.is_empty() {
             let line = |device: &Device| {
                 format!(
-                    "\n  {}  {}  {} ({}){}",
+                    "\n  {}  {}  {} ({})",
                     device.id,
                     device.info.kind(),
                     device.name(),
                     device.info.platform_name(),
-                    if device.info.is_simulator() {
-                        ", a simulator, which runs only when it is named"
-                    } else {
-                        ""
-                    }
                 )
             };
             let known: String = self.list.iter().map(line).collect();

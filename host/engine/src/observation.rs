@@ -63,7 +63,7 @@ impl Results for Moment {
 pub struct Observation {
     /// After each step that a check names, and under `None` at the end.
     pub(crate) moments: HashMap<Option<String>, Moment>,
-    /// Stray writes, changes to read-only buffers, and a simulator's findings.
+    /// Stray writes, and changes to read-only buffers.
     pub violations: Vec<Failure>,
     /// The launches, if they were timed.
     pub timings: Vec<Timed>,

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use kernjob_devices::{BUILD_LIMIT, Lease, Loaded};
-use kernjob_events::{Explanation, Failure, FailureKind, Stage};
+use kernjob_events::{Explanation, FailureKind, Stage};
 use kernjob_job::Problem;
 use kernjob_job::manifest::Lock;
 use kernjob_protocol::Request;
@@ -151,7 +151,7 @@ impl<'s, 'a> Session<'s, 'a> {
         self.locked = Some((exclusively, timeout));
         let tables = &plan.names.case.manifest().devices;
         let mode = |role| tables.get_index(role).and_then(|(_, wanted)| wanted.value.lock);
-        for role in self.setup.in_lock_order().filter(|&role| !devices[role].info.is_simulator()) {
+        for role in self.setup.in_lock_order() {
             // Two drivers for one card share a lock. The first takes it for both, or it would wait for itself.
             let sharing: Vec<_> = (0..devices.len())
                 .filter(|&other| devices[other].shares_lock_with(devices[role]))
@@ -191,18 +191,15 @@ impl<'s, 'a> Session<'s, 'a> {
         let progress = &|stage| observer.enter(stage);
         let observation =
             Execution { plan, kernels: &kernels, steps: &steps, attempt, progress }.run();
-        let mut findings: Vec<_> =
-            kernels.iter().flat_map(|kernels| self.take_output(kernels, is_logged)).collect();
-        match observation {
-            Ok(mut observation) => {
-                observer.timed(&observation.timings, devices);
-                observation.violations.append(&mut findings);
-                Ok(observation)
+        for kernels in &kernels {
+            let output = kernels.lease.borrow_mut().worker.take_output();
+            if is_logged {
+                self.setup.host.log.append(&output);
             }
-            // What the simulator found is the cause, and its crash a consequence.
-            Err(Stop::Failed(_)) if !findings.is_empty() => Err(findings.swap_remove(0).into()),
-            Err(stop) => Err(self.setup.true_cause(stop)),
         }
+        let observation = observation.map_err(|stop| self.setup.true_cause(stop))?;
+        observer.timed(&observation.timings, devices);
+        Ok(observation)
     }
 
     /// Runs the steps; and again with other poisons, while it is unclear what they left unwritten.
@@ -257,28 +254,11 @@ impl<'s, 'a> Session<'s, 'a> {
         Ok(())
     }
 
-    /// What a simulator has found. The other output goes to the case's log if it `is_kept`.
-    fn take_output(&self, kernels: &Kernels<'_, '_>, is_kept: bool) -> Vec<Failure> {
-        let mut output = kernels.lease.borrow_mut().worker.take_output();
-        let mut findings = Vec::new();
-        if kernels.programs.device.info.is_simulator() && !output.is_empty() {
-            let (found, rest) =
-                kernels.programs.findings(kernels.loaded, &String::from_utf8_lossy(&output));
-            (findings, output) = (found, rest.into_bytes());
-        }
-        if is_kept {
-            self.setup.host.log.append(&output);
-        }
-        findings
-    }
-
     fn give_back(&mut self) {
         self.unlock();
-        let leases = self.devices.drain(..).map(|device| device.lease.into_inner());
-        // Oclgrind keeps what it knew of freed buffers, and falls silent after a thousand findings.
-        for (lease, device) in leases.zip(&self.setup.devices) {
+        for lease in self.devices.drain(..).map(|device| device.lease.into_inner()) {
             match lease.programs.has_new() {
-                _ if !lease.is_clean || device.info.is_simulator() => {}
+                _ if !lease.is_clean => {}
                 true => self.setup.used_workers.borrow_mut().push(lease),
                 false => lease.give_back(self.setup.cache),
             }

@@ -129,6 +129,8 @@ pub struct CaseReport {
     pub reason: Option<String>,
     /// Whether it ran steps with no check on their results.
     pub unchecked: bool,
+    /// Why the sanitizer could not check its accesses.
+    pub not_checked: Option<String>,
     /// What deserves a look but changes no verdict.
     pub warnings: Vec<Problem>,
     /// What its verifiers measured.

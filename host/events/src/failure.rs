@@ -7,7 +7,7 @@ use std::time::Duration;
 use kernjob_array::Array;
 use kernjob_array::compare::{Tally, Tolerance};
 use kernjob_job::Excerpt;
-use kernjob_job::manifest::FailureKind;
+use kernjob_job::manifest::{FailureKind, FindingClass};
 use kernjob_protocol::{Fault, WorkerError};
 
 use crate::{Candidate, CandidateStatus, Estimate};
@@ -70,7 +70,7 @@ pub enum Cause {
     /// The driver refused a launch, whose size `is_uneven` if the work-group does not divide it.
     LaunchRefused { kernel: String, fault: Fault, is_uneven: bool },
     /// The worker died in one of these kernels.
-    Crash { kernels: Vec<String>, error: WorkerError, is_simulated: bool },
+    Crash { kernels: Vec<String>, error: WorkerError },
     /// One of these kernels ran past the limit.
     Timeout { kernels: Vec<String>, limit: Duration },
     /// A loop ended before its `until` held.
@@ -118,8 +118,8 @@ pub enum Cause {
     SnapshotLayout { label: String, now: String, accepted: String },
     /// A later run passes the checks that the first fails.
     PassesLater,
-    /// What Oclgrind has printed.
-    Simulated { title: String, details: Vec<String>, help: Option<&'static str> },
+    /// The sanitizer is required, and could not check the case's accesses, for this reason.
+    NotChecked(String),
     /// A replay differs from its receipt.
     NotAsRecorded { difference: String, worst: Option<String> },
     /// A step takes `ratio` times as long as in a `baseline`, or else in another checkout.
@@ -205,6 +205,7 @@ impl Cause {
             Self::Build { first_error, log, .. } => first_error.iter_mut().chain(log).collect(),
             Self::Plugin(text)
             | Self::BadSnapshot(text)
+            | Self::NotChecked(text)
             | Self::NotAsRecorded { difference: text, .. } => vec![text],
             _ => Vec::new(),
         }
@@ -222,6 +223,21 @@ impl Failure {
     /// For a failed comparison, its two sides.
     pub fn evidence(&self) -> Option<&Evidence> {
         if let Cause::Differs(_, evidence) = &self.cause { Some(evidence) } else { None }
+    }
+
+    /// For a finding of the sanitizer, its class.
+    pub fn finding(&self) -> Option<FindingClass> {
+        None
+    }
+
+    /// Whether an `[[xfail]]` of the `expected` kind covers it.
+    pub fn meets(&self, expected: FailureKind) -> bool {
+        match (expected, self.finding()) {
+            // The sanitizer finds the cause first, so the plain run's symptom may never show.
+            (FailureKind::OutOfBounds | FailureKind::Crash, Some(FindingClass::Bounds))
+            | (FailureKind::Unwritten, Some(FindingClass::Unset)) => true,
+            _ => expected == self.kind() && !matches!(self.cause, Cause::NotChecked(_)),
+        }
     }
 
     /// The kind by which reports and `[[xfail]]` know it.
@@ -242,7 +258,7 @@ impl Failure {
             NoSnapshot { .. } | BadSnapshot(_) | SnapshotLayout { .. } => Kind::Snapshot,
             Differs(..) | OtherPart { .. } | BadSlice { .. } => Kind::Mismatch,
             Rejected { .. } | NotAsRecorded { .. } => Kind::Mismatch,
-            Simulated { .. } => Kind::Sanitizer,
+            NotChecked(_) => Kind::Sanitizer,
             Slower { .. } => Kind::Slower,
             UnexpectedPass { .. } => Kind::UnexpectedPass,
             NoCandidate { first, .. } => match first.first().map(|candidate| candidate.status) {

@@ -11,5 +11,5 @@ mod wording;
 
 pub use event::*;
 pub use failure::*;
-pub use kernjob_job::manifest::FailureKind;
+pub use kernjob_job::manifest::{FailureKind, FindingClass};
 pub use times::*;

@@ -42,11 +42,8 @@ impl Failure {
             Cause::Unwritten { ends: [index, _], .. } | Cause::ReadUnwritten { index, .. } => {
                 (vec![], vec![index.clone()])
             }
-            Cause::Build { log: lines, .. }
-            | Cause::BuildLost { output: lines, .. }
-            | Cause::Simulated { details: lines, .. } => (lines.clone(), vec![]),
-            Cause::StrayWrite { .. } if self.places.len() > 1 => {
-                (vec!["`--sanitize` tells which launch it was, and the line".to_owned()], vec![])
+            Cause::Build { log: lines, .. } | Cause::BuildLost { output: lines, .. } => {
+                (lines.clone(), vec![])
             }
             Cause::NotAsRecorded { worst, .. } => (Vec::from_iter(worst.clone()), vec![]),
             Cause::NoCandidate { first, .. } => {
@@ -73,12 +70,12 @@ impl Failure {
     /// What to try.
     pub fn help(&self) -> Option<String> {
         if self.repeat.is_some() {
-            return Some("look for a race, or a read of unset memory: `--sanitize` finds both. If the order of a sum may vary, give the check a `tolerance`".to_owned());
+            return Some("look for a race, or a read of unset memory. If the order of a sum may vary, give the check a `tolerance`".to_owned());
         }
         let Some(proposal) = &self.proposal else { return self.cause.help() };
         Some(match proposal {
             Proposal::Pending => "if the result is right, take it with `kernjob review` or `kernjob accept`".to_owned(),
-            Proposal::Untrusted => "no new snapshot is proposed, because the case also fails in another way, has `[[xfail]]`, or runs on a simulator".to_owned(),
+            Proposal::Untrusted => "no new snapshot is proposed, because the case also fails in another way, or has `[[xfail]]`".to_owned(),
             Proposal::OtherValues => "no new snapshot is proposed, because `--set` has changed the case. Put the snapshot's check in a case of its own, and leave that case out with `--filter`".to_owned(),
             Proposal::InPack(pack) => format!("to change its snapshots, unzip {} and test the job in it", pack.display()),
         })
@@ -116,9 +113,8 @@ impl Cause {
             Self::LaunchRefused { kernel, fault, .. } => {
                 format!("the driver refused to launch `{kernel}`: {fault}")
             }
-            Self::Crash { kernels, error, is_simulated } => {
-                let who = if *is_simulated { "Oclgrind" } else { "the driver" };
-                format!("{who} crashed in {}: {error}", either(kernels))
+            Self::Crash { kernels, error } => {
+                format!("the driver crashed in {}: {error}", either(kernels))
             }
             Self::Timeout { kernels, limit } => {
                 let limit = humantime::format_duration(*limit);
@@ -183,10 +179,10 @@ impl Cause {
                     "the case passed, but `[[xfail]]` expects a failure of kind `{kind}`: {reason}"
                 )
             }
+            Self::NotChecked(why) => format!("accesses not checked: {why}"),
             Self::Plugin(text)
             | Self::BadSnapshot(text)
             | Self::BadSlice { message: text, .. }
-            | Self::Simulated { title: text, .. }
             | Self::NotAsRecorded { difference: text, .. } => text.clone(),
         }
     }
@@ -196,11 +192,8 @@ impl Cause {
             Self::LaunchRefused { is_uneven: true, .. } => {
                 "write `round_up(n, local)`, and have the kernel check `if (i < n)`"
             }
-            Self::Crash { is_simulated: true, .. } => {
-                "it cannot simulate every kernel; leave this case out with `--skip-tag`"
-            }
             Self::Crash { .. } => {
-                "the usual cause is a read or a write far outside a buffer: check the kernel's indices and pointers, or have `--sanitize` find the line"
+                "the usual cause is a read or a write far outside a buffer: check the kernel's indices and pointers"
             }
             Self::Timeout { .. } => {
                 "look for a loop that never ends, or a barrier that not every work-item reaches; or raise `timeout`"
@@ -224,7 +217,9 @@ impl Cause {
                 "if this much is rounding, give the check a `tolerance`"
             }
             Self::BadSlice { help, .. } => help.as_ref()?,
-            Self::Simulated { help, .. } => (*help)?,
+            Self::NotChecked(_) => {
+                "`--sanitize` requires the check. To run this case without it, give the case `sanitize = false`"
+            }
             Self::Slower { baseline: Some(name), .. } => {
                 &format!("if that is intended, take the new times with `--save-baseline {name}`")
             }

@@ -22,7 +22,9 @@ pub use case::{Case, file_name_for};
 pub use job::{EXTENSION, Job};
 pub use kernjob_manifest as manifest;
 pub use manifest::{Excerpt, Files, Problem, Problems, read_text, schema};
-pub use plan::{Check, Code, CopyPlan, Method, Plan, Program, SourceFile, split_options};
+pub use plan::{
+    Check, Code, CopyPlan, Method, Plan, Program, SourceFile, file_and_line, split_options,
+};
 pub use scope::source::{PluginCall, PluginFailure, Recipe, Target};
 pub use scope::{Buffer, DeviceValues, Frame, Host, Names, Results, Shared};
 pub use setting::Setting;

@@ -33,6 +33,7 @@ steps = [
     { copy = { from = "x" , to = "z" , from_offset = [ 0 , 1 ] , to_offset = [ 1 , 0 ] , shape = [ 1 , 2 ] } , when = "n > 1" } ,
 ]
 checks = [ { buffer = "z" , after = "first" , slice = [ "1 : 2" , ": -1" ] , tolerance = { abs = 0.1 , ulp = 2 } , expect = { iterate = 2 , from = "x" , next = "prev * 2" } } ]
+allow = [ { finding = "race" , kernel = "k" , reason = "meant" } ]
 xfail = [ { kind = "mismatch" , reason = "known" , where = "n == 5" } ]
 "#;
 

@@ -111,6 +111,7 @@ fn is_list_of_job(key: &str, list: &Node) -> bool {
         "steps" => &["kernel", "for", "set", "swap", "copy"],
         "checks" => &["buffer"],
         "xfail" => &["kind"],
+        "allow" => &["finding"],
         "cases" => &["name"],
         _ => &[],
     };

@@ -14,7 +14,7 @@ pub fn merge(base: &Node, over: &Node) -> Node {
 
 fn merge_at(path: &[&str], base: &Node, over: &Node) -> Node {
     let data = match (path, &base.data, &over.data) {
-        (["checks" | "xfail"], Data::List(first), Data::List(more)) => {
+        (["checks" | "xfail" | "allow"], Data::List(first), Data::List(more)) => {
             Data::List([&first[..], more].concat().into())
         }
         (["buffers", _, "init" | "image"], ..) => over.data.clone(),

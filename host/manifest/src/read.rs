@@ -107,7 +107,7 @@ pub(crate) fn all_optional(schema: &mut schemars::Schema) {
 
 pub(crate) fn unknown_key(key: &str, place: Span, known: &[&str]) -> Error {
     let belongs_at_the_top =
-        ["description", "tags", "seed", "timeout", "extends", "format"].contains(&key);
+        ["description", "tags", "seed", "timeout", "sanitize", "extends", "format"].contains(&key);
     let help = belongs_at_the_top
         .then(|| format!("`{key}` belongs at the top of the file, above the first table"));
     place.unknown("key", key, known).help_if(help)

@@ -18,5 +18,5 @@ pub use inspect::{Build, Check, Explain, Signatures};
 pub use repeat::Repeat;
 pub use replay::Replay;
 pub use run::Run;
-pub use test::Test;
+pub use test::{Sanitize, Test};
 pub use tune::{SearchBudget, Strategy, Tune};

@@ -4,22 +4,22 @@ use kernjob_engine::{Attempt, Judge, Observation, Pair, Result, Session, Stop};
 use kernjob_events::{Against, Cause, Failure, FailureKind};
 use kernjob_runner::{Demands, Mode, Outcome, Prepared, SnapshotFiles};
 
-use crate::test::{Test, judge};
+use crate::test::{Sanitize, Test, judge};
 
 /// A test with this many runs of each case.
-pub struct Repeat(pub usize);
+pub struct Repeat(pub usize, pub Sanitize);
 
 impl Mode for Repeat {
     fn demands(&self) -> Demands {
-        Test.demands()
+        Test(self.1).demands()
     }
 
     fn looks_for(&self, kind: FailureKind) -> bool {
-        kind == FailureKind::Nondeterministic || Test.looks_for(kind)
+        kind == FailureKind::Nondeterministic || Test(self.1).looks_for(kind)
     }
 
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()> {
-        judge(case, outcome, |session, first, verdict| {
+        judge(case, self.1, outcome, |session, first, verdict| {
             if verdict.failures.is_empty() {
                 verdict.failures.extend(self.first_difference(case, session, first)?);
             }

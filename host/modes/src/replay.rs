@@ -18,7 +18,7 @@ use kernjob_runner::{
 };
 
 use crate::run::{InputDigests, device_record, record};
-use crate::test::{Test, judge};
+use crate::test::{Sanitize, Test, judge};
 
 /// Runs each case as a receipt says that it ran.
 pub struct Replay<'a> {
@@ -101,7 +101,7 @@ fn settings(recorded: &[String], given: &[Setting]) -> Result<Vec<Setting>, Prob
 
 impl Mode for Replay<'_> {
     fn demands(&self) -> Demands {
-        Demands { checks: false, ..Test.demands() }
+        Demands { checks: false, ..Test(Sanitize::Off).demands() }
     }
 
     /// First a device that was recorded, then one with another driver.
@@ -130,7 +130,7 @@ impl Mode for Replay<'_> {
 
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()> {
         outcome.is_unchecked = case.plan.checks.is_empty() && !case.plan.steps.is_empty();
-        judge(case, outcome, |_, _, _| Ok(()))?;
+        judge(case, Sanitize::Off, outcome, |_, _, _| Ok(()))?;
         let now = record(case, outcome, &self.digests)?;
         let likeness = self.likeness(case, [&self.records[case.position], &now], outcome);
         outcome.note.get_or_insert(likeness);

@@ -10,7 +10,7 @@ use kernjob_protocol::Listing;
 use kernjob_protocol::{DeviceInfo, Properties};
 
 /// How the variables that steer drivers' compilers begin.
-const DRIVER_PREFIXES: [&str; 16] = [
+const DRIVER_PREFIXES: [&str; 15] = [
     "POCL_",
     "RUSTICL_",
     "CLOVER_",
@@ -18,7 +18,6 @@ const DRIVER_PREFIXES: [&str; 16] = [
     "MESA_",
     "GALLIVM_",
     "LP_",
-    "OCLGRIND_",
     "CUDA_",
     "__NV",
     "AMD_",

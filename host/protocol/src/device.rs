@@ -144,11 +144,6 @@ impl DeviceInfo {
         self.device.text("type")
     }
 
-    /// Whether it interprets kernels to find their faults.
-    pub fn is_simulator(&self) -> bool {
-        self.platform_name() == "Oclgrind"
-    }
-
     /// Why no job can run on it, if that is so.
     pub fn defect(&self) -> Option<&'static str> {
         let defects = [

@@ -9,7 +9,7 @@ use kernjob_job::EXTENSION;
 use crate::model::{Place, Report};
 use crate::text;
 
-/// GitHub shows no more than this many errors for a step.
+/// GitHub shows no more than this many errors for a step, and as many warnings.
 const MOST_ANNOTATIONS: usize = 10;
 const MOST_MESSAGE_BYTES: usize = 4000;
 
@@ -37,8 +37,25 @@ impl Actions {
             .then_some(Self { workspace })
     }
 
-    /// The commands that mark each error and failure at its line.
+    /// The commands that mark each error and failure at its line, and each job whose accesses were
+    /// not checked.
     pub fn annotations(&self, report: &Report) -> String {
+        self.errors(report) + &self.warnings(report)
+    }
+
+    fn warnings(&self, report: &Report) -> String {
+        let mut seen = HashSet::new();
+        (report.cases.iter())
+            .filter(|case| seen.insert((&case.job, &case.not_checked)))
+            .filter_map(|case| {
+                Some(Annotation::new(&[], Some(&case.job), case.id(), case.not_checked_note()?))
+            })
+            .take(MOST_ANNOTATIONS)
+            .map(|annotation| self.command("warning", &annotation))
+            .collect()
+    }
+
+    fn errors(&self, report: &Report) -> String {
         let of_run = |places, message| Annotation::new(places, None, "kernjob".to_owned(), message);
         let shortfall = report.shortfall().map(|why| of_run(&[], why));
         let problems = report.errors.iter().map(|error| &error.problem);
@@ -63,11 +80,15 @@ impl Actions {
             .iter()
             .chain(&repeats)
             .take(MOST_ANNOTATIONS)
-            .map(|annotation| self.command(annotation))
+            .map(|annotation| self.command("error", annotation))
             .collect()
     }
 
-    fn command(&self, Annotation { file, position, title, message }: &Annotation<'_>) -> String {
+    fn command(
+        &self,
+        level: &str,
+        Annotation { file, position, title, message }: &Annotation<'_>,
+    ) -> String {
         let data = |text: &str| {
             defuse(text)
                 .replace('%', "%25")
@@ -79,7 +100,7 @@ impl Actions {
         let file = file.map(|file| format!("file={},", property(&self.in_workspace(file))));
         let position = position.map(|(line, column)| format!("line={line},col={column},"));
         format!(
-            "::error {}{}title={}::{}\n",
+            "::{level} {}{}title={}::{}\n",
             file.unwrap_or_default(),
             position.unwrap_or_default(),
             property(title),

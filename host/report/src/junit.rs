@@ -74,6 +74,9 @@ fn test(name: &str, case: &Case) -> TestCase {
     test.set_classname(legal(&case.job)).set_time(duration(case.seconds));
     test.add_properties(case.device.iter().map(|device| Property::new("device", legal(device))));
     test.add_properties(case.tags.iter().map(|tag| Property::new("tag", legal(tag))));
+    test.add_properties(
+        case.not_checked.iter().map(|why| Property::new("not_checked", legal(why))),
+    );
     test.add_properties(case.figures.iter().map(|figure| {
         Property::new(
             legal(&format!("{}: {}", figure.check, figure.name)),
@@ -83,10 +86,10 @@ fn test(name: &str, case: &Case) -> TestCase {
     if !case.output.is_empty() {
         test.set_system_out(legal(&case.output));
     }
-    if !case.warnings.is_empty() {
-        test.set_system_err(legal(
-            &case.warnings.iter().map(text::problem).collect::<Vec<_>>().join("\n"),
-        ));
+    let notes: Vec<_> =
+        case.warnings.iter().map(text::problem).chain(case.not_checked_note()).collect();
+    if !notes.is_empty() {
+        test.set_system_err(legal(&notes.join("\n")));
     }
     test
 }

@@ -14,6 +14,8 @@ pub struct Summary {
     pub(crate) passed: usize,
     /// Those of `passed` that had no check.
     pub(crate) unchecked: usize,
+    /// Cases of any status whose accesses the sanitizer could not check.
+    pub(crate) not_checked: usize,
     pub(crate) failed: usize,
     pub(crate) skipped: usize,
     pub(crate) xfailed: usize,
@@ -63,6 +65,7 @@ impl Summary {
                     Status::Xfailed => &mut self.xfailed,
                 } += 1;
                 self.unchecked += usize::from(case.unchecked && case.status == Status::Passed);
+                self.not_checked += usize::from(case.not_checked.is_some());
                 *self.ran.entry(case.job.clone()).or_default() |= case.status != Status::Skipped;
             }
         }

@@ -2,7 +2,7 @@
 
 use kernjob_devices::Device;
 use kernjob_engine::Stop;
-use kernjob_events::{CaseReport, Cause, Event, Failure, Status};
+use kernjob_events::{CaseReport, Cause, Event, Failure, FailureKind, Status};
 use kernjob_expr::Error;
 use kernjob_job::{Case, Host, PluginFailure, Problem, Problems};
 
@@ -101,7 +101,7 @@ impl<'a> Ending<'a> {
         demands: Demands,
     ) -> CaseReport {
         let (status, reason) = self.status(skipped, demands);
-        let Outcome { mut verdict, is_unchecked, timings, tuning, saved, .. } =
+        let Outcome { mut verdict, is_unchecked, not_checked, timings, tuning, saved, .. } =
             std::mem::take(&mut self.outcome);
         if let Some(case) = &self.prepared {
             verdict.failures.iter_mut().for_each(|failure| evidence::save(case, failure));
@@ -125,6 +125,7 @@ impl<'a> Ending<'a> {
             status,
             reason,
             unchecked: is_unchecked,
+            not_checked,
             failures: verdict.failures,
             warnings: verdict.warnings,
             figures: verdict.figures,
@@ -143,10 +144,7 @@ impl<'a> Ending<'a> {
         let failures = &mut self.outcome.verdict.failures;
         let expected = self.prepared.as_ref().map_or(&[][..], |case| &case.plan.expected_failures);
         let reason_for = |failure: &Failure| {
-            expected
-                .iter()
-                .find(|(kind, _)| *kind == failure.kind())
-                .map(|(_, reason)| reason.clone())
+            expected.iter().find(|(kind, _)| failure.meets(*kind)).map(|(_, reason)| reason.clone())
         };
         if let Some(first) = failures.first() {
             let are_expected = failures.iter().all(|failure| reason_for(failure).is_some());
@@ -156,7 +154,14 @@ impl<'a> Ending<'a> {
                 (Status::Failed, None)
             };
         }
-        match expected.first().filter(|_| demands.verdict).cloned() {
+        let was_sought =
+            |kind| kind != FailureKind::Sanitizer || self.outcome.not_checked.is_none();
+        match expected
+            .iter()
+            .find(|(kind, _)| was_sought(*kind))
+            .filter(|_| demands.verdict)
+            .cloned()
+        {
             _ if skipped.is_some() => (Status::Skipped, skipped),
             None => (Status::Passed, self.outcome.note.take()),
             Some((kind, reason)) => {

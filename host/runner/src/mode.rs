@@ -35,6 +35,8 @@ pub struct Outcome {
     pub note: Option<String>,
     /// Whether it ran steps with no check on their results.
     pub is_unchecked: bool,
+    /// Why the sanitizer could not check its accesses.
+    pub not_checked: Option<String>,
     /// The times of its steps.
     pub timings: Vec<StepTiming>,
     /// The result of a search.
@@ -52,7 +54,10 @@ pub trait Mode: Sync {
 
     /// Whether it can find a failure of `kind`. If not, `[[xfail]]` does not expect one.
     fn looks_for(&self, kind: FailureKind) -> bool {
-        !matches!(kind, FailureKind::Nondeterministic | FailureKind::Slower)
+        !matches!(
+            kind,
+            FailureKind::Sanitizer | FailureKind::Nondeterministic | FailureKind::Slower
+        )
     }
 
     /// Reorders the devices that the case at `position` in the suite may take, best first.

@@ -7,7 +7,7 @@ use kernjob_devices::Device;
 use kernjob_engine::Headers;
 use kernjob_expr::{Error, Result, Scope, Span, Value, evaluate};
 use kernjob_job::manifest::{Action, Define, Loop, Program, Source, Step, Text};
-use kernjob_job::{Frame, Job, Names, Problem, read_text, split_options};
+use kernjob_job::{Frame, Job, Names, Problem, file_and_line, read_text, split_options};
 use kernjob_os::paths::folder_of;
 use kernjob_record::Digest;
 use kernjob_record::paths::input_name;
@@ -77,6 +77,11 @@ impl Search<'_> {
         let references = manifest.checks.iter().filter_map(|check| check.expect.as_ref());
         for name in plugins.chain(inits.chain(references).flat_map(files_in)) {
             self.file(name, names);
+        }
+        for at in manifest.allow.iter().filter_map(|allow| allow.at.as_ref()) {
+            let text = self.text(at, names).unwrap_or_default();
+            let file = file_and_line(&text).map(|(name, _)| self.job.files.resolve(name, at.span));
+            self.needs.files.extend(file);
         }
         self.steps(&manifest.steps, &Frame::ahead(names, &[]));
     }

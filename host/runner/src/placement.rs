@@ -73,11 +73,11 @@ pub(crate) fn choose<'a>(
     Ok(chosen)
 }
 
-/// Extends `chosen` with a device for each remaining role. A simulator can stand for any number.
+/// Extends `chosen` with a device for each remaining role.
 fn assign<'a>(suitable: &[Vec<&'a Device>], chosen: &mut Vec<&'a Device>) -> bool {
     let Some(options) = suitable.get(chosen.len()) else { return true };
     options.iter().any(|&device| {
-        if !device.info.is_simulator() && chosen.iter().any(|taken| taken.id == device.id) {
+        if chosen.iter().any(|taken| taken.id == device.id) {
             return false;
         }
         chosen.push(device);

@@ -40,7 +40,6 @@ impl Prepared<'_> {
         Verdict { failures, snapshots, .. }: &mut Verdict,
     ) -> Result<()> {
         let is_trusted = self.plan.expected_failures.is_empty()
-            && !self.devices[0].info.is_simulator()
             && failures.iter().all(|failure| failure.kind() == FailureKind::Snapshot);
         for SnapshotResult { check, changed } in snapshots {
             let snapshot = SnapshotFiles(self).locate(&self.plan.checks[*check]);

@@ -112,17 +112,9 @@ impl<'a> Trial<'a> {
         let case = adapted.get_or_init(|| case);
         let mut setup = Setup::new(case, host, devices, &context.options.cache, timeline)?;
         self.require_checks()?;
-        let is_simulated = devices[0].info.is_simulator();
-        setup.plan.expected_failures.retain_mut(|(kind, _)| {
-            // A simulator reports a stray write as its own finding.
-            if is_simulated && *kind == FailureKind::OutOfBounds {
-                *kind = FailureKind::Sanitizer;
-            }
-            match kind {
-                FailureKind::Sanitizer => is_simulated,
-                FailureKind::Unwritten => !is_simulated,
-                _ => self.mode.looks_for(*kind),
-            }
+        let Plan { expected_failures, sanitize, .. } = &mut setup.plan;
+        expected_failures.retain(|&(kind, _)| {
+            self.mode.looks_for(kind) && (*sanitize || kind != FailureKind::Sanitizer)
         });
         Ok(Prepared { setup, id: &timeline.id, position, context, progress: timeline })
     }

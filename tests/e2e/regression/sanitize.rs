@@ -1,8 +1,6 @@
-//! `--sanitize`.
+//! The sanitizer.
 
-use std::fs;
-
-use crate::support::{Outcome, Project, repository};
+use crate::support::{Outcome, Project};
 
 const JOB: &str = r#"
 programs.main.source = "k.cl"
@@ -24,10 +22,10 @@ fn with_body(body: &str) -> Project {
 
 /// Asserts that there is one finding, though many work-items meet it.
 #[track_caller]
-fn finds_once(outcome: &Outcome, title: &str, places: &[&str]) {
+fn finds_once(outcome: &Outcome, class: &str, places: &[&str]) {
     let case = outcome.fails("sanitizer").case("default");
     let [failure] = &case["failures"].as_array().unwrap()[..] else { panic!("{}", outcome.stderr) };
-    assert!(failure["message"].as_str().unwrap().contains(title), "{failure}");
+    assert_eq!(failure["finding"], class, "{failure}");
     let place = |place: &serde_json::Value| {
         format!("{}:{}", place["file"].as_str().unwrap(), place["line"])
     };
@@ -39,37 +37,37 @@ fn finds_once(outcome: &Outcome, title: &str, places: &[&str]) {
 #[test]
 fn a_stray_read_is_shown_at_its_line() {
     let project = with_body("z[i] = 0;\nint unused = x[i + 8];");
-    finds_once(&project.report("test --sanitize"), "Invalid read", &["k.cl:5"]);
+    finds_once(&project.test(), "bounds", &["k.cl:5"]);
 }
 
 #[test]
 fn a_stray_write_is_shown_at_its_line() {
     let project = with_body("z[i] = 0;\nz[i + 100000] = 0;");
-    finds_once(&project.report("test --sanitize"), "Invalid write", &["k.cl:5"]);
+    finds_once(&project.test(), "bounds", &["k.cl:5"]);
 }
 
 #[test]
 fn a_finding_in_a_header_is_shown_there() {
     let project = with_body("z[i] = 0;\nat(x, i + 8);");
-    finds_once(&project.report("test --sanitize"), "Invalid read", &["k.h:2"]);
+    finds_once(&project.test(), "bounds", &["k.h:2"]);
 }
 
 #[test]
 fn a_race_on_global_memory_is_shown_at_its_line() {
     let project = with_body("z[i] = 0; barrier(CLK_GLOBAL_MEM_FENCE);\nz[0] = i;");
-    finds_once(&project.report("test --sanitize"), "Write-write data race", &["k.cl:5", "k.cl:5"]);
+    finds_once(&project.test(), "race", &["k.cl:5", "k.cl:5"]);
 }
 
 #[test]
 fn a_divergent_barrier_is_shown_at_its_line() {
     let project = with_body("z[i] = 0;\nif (i < 8) barrier(CLK_LOCAL_MEM_FENCE);");
-    finds_once(&project.report("test --sanitize"), "divergence", &["k.cl:5"]);
+    finds_once(&project.test(), "barrier", &["k.cl:5"]);
 }
 
 #[test]
-fn an_unset_value_is_shown_where_it_is_stored() {
+fn an_unset_value_is_shown_where_it_is_read() {
     let project = with_body("\nz[i] = tile[i];");
-    finds_once(&project.report("test --sanitize"), "Uninitialized", &["k.cl:5"]);
+    finds_once(&project.test(), "unset", &["k.cl:5"]);
 }
 
 #[test]
@@ -77,20 +75,20 @@ fn a_missing_barrier_that_passes_on_pocl_fails() {
     // PoCL runs a group's work-items in order, so the first has written before the others read.
     let project = with_body("if (i == 0) tile[0] = x[7];\n// barrier\nz[i] = tile[0];");
     project.edit("a.job.toml", r#"verify = "within(INT_MIN, INT_MAX)""#, "expect = 7");
-    project.test().passes();
-    let outcome = project.report("test --sanitize");
-    finds_once(&outcome, "data race", &["k.cl:4", "k.cl:6"]);
-    outcome.says("kernjob test a.job.toml --sanitize");
+    project.report("test --no-sanitize").passes();
+    let outcome = project.test();
+    finds_once(&outcome, "race", &["k.cl:4", "k.cl:6"]);
+    outcome.says("kernjob test a.job.toml");
 
     project.edit("k.cl", "// barrier", "barrier(CLK_LOCAL_MEM_FENCE);");
-    project.report("test --sanitize").passes();
+    project.test().passes();
 }
 
 #[test]
 fn findings_stay_with_their_case() {
     let project = with_body("z[i] = 0;\nint unused = x[i + REACH];");
     let keys = "programs.main.defines.REACH = '{reach}'\nmatrix.reach = [8, 0, 9]\nsteps";
-    let outcome = project.edit("a.job.toml", "steps", keys).report("test --sanitize -j 1");
+    let outcome = project.edit("a.job.toml", "steps", keys).report("test -j 1");
     assert_eq!(outcome.verdicts(), ["reach=8: sanitizer", "reach=0: passed", "reach=9: sanitizer"]);
 }
 
@@ -125,41 +123,104 @@ fn copied_and_large_buffers_count_as_set() {
     project.report("test --sanitize").passes();
 }
 
-/// Each still has several work-groups, of which the last is partly empty.
-const SMALL: &[(&str, &str)] = &[
-    ("bfs", "--set n=131"),
-    ("blur", "--set radius=1"),
-    ("gemm", "--set m=35 --set n=9 --set k=17"),
-    ("heat", "--set width=21 --set height=13 --set rounds=3"),
-    ("histogram", "--set n=301 --set groups=2"),
-    ("kmeans", "--set n=131"),
-    ("matmul", "--set m=19 --set n=17 --set k=18"),
-    ("moving-average", "--set radius=1"),
-    ("nbody", "--set n=19 --set group=8"),
-    ("radix-sort", "--set n=37 --set group=16"),
-    ("reduction", "--set n=67 --set group=16"),
-    ("saxpy", "--set n=131"),
-    ("scan", "--set n=301 --set group=16"),
-    ("sha256", "--filter block --filter padding"),
-    ("spmv", "--set n=71"),
-];
-
 #[test]
 fn the_gallery_is_clean() {
-    let project = Project::new();
-    project.copy("jobs");
-    for folder in fs::read_dir(repository().join("jobs")).unwrap().map(Result::unwrap) {
-        let job = folder.file_name().into_string().unwrap();
-        // Oclgrind is one device, and the streams are pinned at a million elements.
-        if folder.path().is_dir() && !["halo", "standard-streams"].contains(&job.as_str()) {
-            let (_, flags) = SMALL.iter().find(|(name, _)| *name == job).expect(&job);
-            project.report(&format!("test jobs/{job} --sanitize {flags}")).passes();
-        }
+    Project::new().copy("jobs").report("test jobs --sanitize").exits(0);
+}
+
+#[test]
+fn without_clang_nothing_runs() {
+    let project = with_body("z[i] = 0;").env("KERNJOB_CLANG", "./no-clang");
+    project.kernjob("test").exits(3).says("install clang").says("--no-sanitize").never_says("PASS");
+    project.report("test --no-sanitize").passes();
+}
+
+const STRAY_READ: &str = "z[i] = 0;\nint unused = x[i + 8];";
+
+#[test]
+fn commands_and_cases_choose_whether_accesses_are_checked() {
+    let project = with_body(STRAY_READ);
+    project.kernjob("run a.job.toml").exits(0);
+    project.kernjob("run a.job.toml --sanitize").exits(1).says("k.cl:5");
+    project.report("test --repeat 2").fails("sanitizer");
+    project.write(
+        "a.job.toml",
+        format!("{JOB}cases = [{{ name = 'on' }}, {{ name = 'off', sanitize = false }}]"),
+    );
+    assert_eq!(project.test().verdicts(), ["on: sanitizer", "off: passed"]);
+}
+
+#[test]
+fn the_two_flags_conflict() {
+    for verb in ["test", "tune", "run"] {
+        let line = format!("{verb} a.job.toml --sanitize --no-sanitize");
+        with_body("").kernjob(&line).exits(2).says("cannot be used with");
     }
 }
 
 #[test]
-fn without_oclgrind_nothing_runs() {
-    let project = with_body("z[i] = 0;").env("PATH", "nowhere");
-    project.kernjob("test --sanitize").exits(3).says("install oclgrind").never_says("PASS");
+fn allow_excuses_one_class_in_one_place() {
+    let project = with_body(STRAY_READ);
+    for (entry, verdict) in [
+        ("finding = 'bounds', kernel = 'k'", "passed"),
+        ("finding = 'bounds', at = './k.cl:5'", "passed"),
+        ("finding = 'bounds', at = 'k.cl:4'", "sanitizer"),
+        ("finding = 'bounds', at = 'k.h:5'", "sanitizer"),
+        ("finding = 'race', kernel = 'k'", "sanitizer"),
+    ] {
+        // The case adds to the job's list.
+        let case = "{ name = 'c', allow = [{ finding = 'unset', kernel = 'k', reason = 'r' }] }";
+        project.write(
+            "a.job.toml",
+            format!("{JOB}allow = [{{ {entry}, reason = 'r' }}]\ncases = [{case}]"),
+        );
+        assert_eq!(project.test().verdicts(), [format!("c: {verdict}")], "{entry}");
+    }
+}
+
+#[test]
+fn allow_needs_a_class_one_place_and_a_reason() {
+    let project = with_body("");
+    for (entry, message) in [
+        ("kernel = 'k', reason = 'r'", "needs `finding`"),
+        ("finding = 'races', kernel = 'k', reason = 'r'", "did you mean `race`"),
+        ("finding = 'race', reason = 'r'", "needs one of `kernel`, `at`"),
+        ("finding = 'race', kernel = 'k', at = 'k.cl:4', reason = 'r'", "has both"),
+        ("finding = 'race', kernel = 'k'", "needs `reason`"),
+        ("finding = 'race', kernel = 'k', reason = ' '", "`reason` is empty"),
+        ("finding = 'race', at = 'k.cl', reason = 'r'", "not a file and a line"),
+        ("finding = 'race', at = 'k.cl:0', reason = 'r'", "not a file and a line"),
+        ("finding = 'race', at = 'k.cl:4:2', reason = 'r'", "no column"),
+        ("finding = 'race', at = 'j.cl:4', reason = 'r'", "there is no file j.cl"),
+    ] {
+        project.write("a.job.toml", format!("{JOB}allow = [{{ {entry} }}]"));
+        project.kernjob("check").exits(2).says(message).says("a.job.toml:7");
+    }
+}
+
+#[test]
+fn a_finding_meets_an_xfail_of_its_symptom() {
+    for (body, kind, verdict) in [
+        (STRAY_READ, "out-of-bounds", "xfailed"),
+        (STRAY_READ, "crash", "xfailed"),
+        (STRAY_READ, "unwritten", "sanitizer"),
+        ("z[i] = tile[i];", "unwritten", "xfailed"),
+    ] {
+        let project = with_body(body);
+        project.write("a.job.toml", format!("{JOB}xfail = [{{ kind = '{kind}', reason = 'r' }}]"));
+        assert_eq!(project.test().verdicts(), [format!("default: {verdict}")], "{kind}");
+    }
+}
+
+#[test]
+fn a_binary_is_not_checked_and_then_fails_only_if_that_is_required() {
+    let project = with_body("z[i] = 0;");
+    project.kernjob("build a.job.toml --out built").exits(0);
+    project.edit("a.job.toml", r#"source = "k.cl""#, "binary = 'built/main.bin'");
+    project.test().passes().says("accesses not checked");
+    project.report("test --sanitize").fails("sanitizer");
+
+    project.edit("a.job.toml", "steps", "xfail = [{ kind = 'sanitizer', reason = 'r' }]\nsteps");
+    project.test().passes();
+    project.report("test --sanitize").fails("sanitizer");
 }

@@ -92,7 +92,7 @@ fn a_pass_of_something_else_leaves_a_failure_on_the_list() {
     project.edit("a.job.toml", "off = 0", "off = 1").kernjob("test -d pocl").exits(1);
     project.kernjob("test -d pocl --set off=0").exits(0);
     project.edit("a.job.toml", "off = 1", "off = 0");
-    for flags in ["-d llvmpipe", "-d pocl --tuned", "--sanitize"] {
+    for flags in ["-d llvmpipe", "-d pocl --tuned", "-d pocl --no-sanitize"] {
         project.kernjob(&format!("test {flags}")).exits(0);
         assert_eq!(listed(&project, "--failed"), ["default"], "{flags}");
     }
@@ -106,7 +106,7 @@ fn a_rerun_command_keeps_all_but_the_flags_of_the_suite() {
     for (verb, flags) in [
         ("bench", "--threshold 50 --max-time 1s"),
         ("test", "--deny-skips --repeat 2"),
-        ("test", "--sanitize"),
+        ("test", "--no-sanitize"),
     ] {
         let outcome = project.report(&format!("{verb} . --tag double -q --set off=1 {flags}"));
         let rerun = outcome.case("three")["rerun"].as_str().unwrap().replacen("kernjob ", "", 1);

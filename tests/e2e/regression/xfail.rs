@@ -101,9 +101,13 @@ fn a_result_that_is_known_to_be_wrong_is_not_saved() {
 
 #[test]
 fn a_fault_that_the_run_does_not_look_for_is_not_missed() {
-    for (kind, flags) in [("sanitizer", "--sanitize"), ("nondeterministic", "--repeat 2")] {
+    for (kind, looking, not_looking) in
+        [("sanitizer", "", "--no-sanitize"), ("nondeterministic", "--repeat 2", "")]
+    {
         let project = Project::with_job(&format!("{COUNT}{}", MISMATCH.replace("mismatch", kind)));
-        project.report(&format!("test {flags}")).fails("unexpected-pass");
-        project.test().passes();
+        project.report(&format!("test {looking}")).fails("unexpected-pass");
+        project.report(&format!("test {not_looking}")).passes();
     }
+    let xfail = MISMATCH.replace("mismatch", "sanitizer");
+    Project::with_job(&format!("sanitize = false\n{COUNT}{xfail}")).test().passes();
 }

@@ -60,3 +60,26 @@ fn text_from_a_kernel_is_never_a_command() {
     assert!(commands(&xml.stdout).is_empty());
     assert_eq!(junit(project.write("junit.xml", xml.stdout), "//system-out"), COMMANDS);
 }
+
+#[test]
+fn every_report_says_that_accesses_were_not_checked() {
+    let project = in_workflow(mixed());
+    project.kernjob("test --filter right --shard 1/1 --json shard.json").exits(0);
+    project.edit(
+        "shard.json",
+        r#""unchecked":"#,
+        r#""not_checked": "it is a binary", "unchecked":"#,
+    );
+    let outcome =
+        project.kernjob("merge shard.json -q --json all.json --junit junit.xml --html report");
+    let note = "accesses not checked: it is a binary";
+    outcome
+        .exits(0)
+        .says(&format!("[right]: {note}"))
+        .says("1 passed, 1 with accesses not checked");
+    let warning = format!("::warning file=a.job.toml,title=a.job.toml[right]::{note}");
+    assert_eq!(commands(&outcome.stdout), [warning]);
+    assert_eq!(valid(&project.read("all.json"))["cases"][0]["not_checked"], "it is a binary");
+    assert_eq!(junit(&project, "//property[@name='not_checked']/@value"), "it is a binary");
+    assert!(project.read("report/index.html").contains("Accesses not checked</h4>it is a binary"));
+}

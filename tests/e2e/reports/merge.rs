@@ -113,7 +113,9 @@ fn shards_merge_only_if_they_tested_the_same_sources() {
     };
     here.kernjob("test -d cpu --shard 1/2 --json 1.json").exits(0);
     merge("").exits(0).says("12 passed");
-    merge("--repeat 2").exits(2).says("different suites");
+    for flags in ["--repeat 2", "--sanitize", "--no-sanitize"] {
+        merge(flags).exits(2).says("different suites");
+    }
     for file in ["a.job.toml", "k.cl", "one.h", "z.csv", "cpu.cl"] {
         let before = there.read(file);
         there.write(file, format!("{before}\n"));

@@ -12,7 +12,6 @@ pub const WORKER_VARIABLE: &str = "KERNJOB_WORKER";
 pub(crate) struct WorkerCommand {
     program: OsString,
     arguments: Vec<OsString>,
-    environment: Vec<(OsString, OsString)>,
     /// The `--remote` prefix, as the user gave it.
     pub remote: Option<String>,
 }
@@ -20,13 +19,11 @@ pub(crate) struct WorkerCommand {
 impl WorkerCommand {
     /// This very program, even if its file has been replaced since it started.
     pub(crate) fn local() -> Self {
-        let command = Self {
+        Self {
             program: kernjob_os::linux::OWN_EXECUTABLE.into(),
             arguments: vec!["worker".into()],
-            environment: Vec::new(),
             remote: None,
-        };
-        command.with(WORKER_VARIABLE, "1")
+        }
     }
 
     /// `prefix kernjob worker`, with `prefix` split as a shell would. Nothing if it is no command.
@@ -34,7 +31,7 @@ impl WorkerCommand {
         let mut words = shlex::split(prefix)?.into_iter().map(OsString::from);
         let program = words.next()?;
         let arguments = words.chain(["kernjob".into(), "worker".into()]).collect();
-        Some(Self { program, arguments, environment: Vec::new(), remote: Some(prefix.to_owned()) })
+        Some(Self { program, arguments, remote: Some(prefix.to_owned()) })
     }
 
     /// The same, loading only the driver at this position among those that are registered.
@@ -44,19 +41,14 @@ impl WorkerCommand {
         self
     }
 
-    /// The same with a variable set.
-    #[must_use]
-    pub(crate) fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
-        self.environment.push((name.into(), value.into()));
-        self
-    }
-
     pub(crate) fn to_command(&self) -> Command {
         let mut command = Command::new(&self.program);
         if self.remote.is_none() {
-            command.arg0(std::env::current_exe().unwrap_or("kernjob".into()));
+            command
+                .arg0(std::env::current_exe().unwrap_or("kernjob".into()))
+                .env(WORKER_VARIABLE, "1");
         }
-        command.args(&self.arguments).envs(self.environment.iter().cloned());
+        command.args(&self.arguments);
         command
     }
 }

@@ -151,9 +151,7 @@ impl<'a, 'w> Allocation<'a, 'w> {
                 .zip(arrays)
                 .for_each(|(leaf, array)| leaf.pack(array, start / stride, piece, stride));
         };
-        // Oclgrind forgets which bytes are set at every write but one of the whole buffer.
-        let unit = if self.queue.device().is_simulator() { self.buffer.bytes() } else { stride };
-        self.queue.with(|worker| worker.upload(self.root, self.data(), unit, &mut fill))?;
+        self.queue.with(|worker| worker.upload(self.root, self.data(), stride, &mut fill))?;
         self.publish()
     }
 

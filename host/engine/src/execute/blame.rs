@@ -73,7 +73,7 @@ pub(super) fn explain(
         suspects.iter().map(|instance| instance.binding.found.kernel.name.clone()).collect();
     let failure = Failure::from(match error {
         WorkerError::TimedOut => Cause::Timeout { kernels, limit: execution.plan.timeout },
-        _ => Cause::Crash { kernels, error: error.clone(), is_simulated: device.is_simulator() },
+        _ => Cause::Crash { kernels, error: error.clone() },
     });
     let outermost = execution
         .plan

@@ -65,9 +65,6 @@ impl Memory<'_, '_> {
             )?;
         }
         allocation.publish()?;
-        if queues[target].device().is_simulator() && !written.is_whole() {
-            allocation.upload(&allocation.download()?)?;
-        }
         allocation.set_baseline(None)?;
         self.slots[to].changed_on(Some(target), None);
         self.slots[to].is_changed = true;

@@ -10,7 +10,7 @@ const BACK_BYTES: usize = 16 << 10;
 
 /// The sizes of the guards before and after `buffer`. They never make a legal buffer too large.
 pub(super) fn sizes(buffer: &Buffer, device: &DeviceInfo) -> (usize, usize) {
-    if buffer.image.is_some() || device.is_simulator() {
+    if buffer.image.is_some() {
         return (0, 0);
     }
     let room = device.limit("max_mem_alloc_size").saturating_sub(buffer.bytes());

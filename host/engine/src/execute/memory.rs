@@ -175,8 +175,6 @@ impl<'a, 'w> Memory<'a, 'w> {
         let buffer = slot.buffer;
         match &contents {
             Some(leaves) => slot.on(role).upload(leaves)?,
-            // Poison would hide reads of unset memory from a simulator.
-            None if queue.device().is_simulator() => {}
             None => {
                 slot.on(role).fill(poison(&buffer.element, self.poison))?;
                 self.has_poison = true;

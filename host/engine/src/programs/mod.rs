@@ -4,7 +4,6 @@ mod headers;
 mod log;
 mod probe;
 mod request;
-mod sanitizer;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -86,10 +85,7 @@ impl Programs<'_> {
         }
         // A header that changed during the build leaves it unknown what was compiled.
         let key = key.filter(|&key| Order::new(self.all, index, self.device).key == Some(key));
-        let is_new = is_source
-            && key.is_some()
-            && self.cache.is_enabled()
-            && !self.device.info.is_simulator();
+        let is_new = is_source && key.is_some() && self.cache.is_enabled();
         Ok(outcome
             .map(|(id, built)| loaded(id, built, key, is_new))
             .map_err(|log| self.failure(index, &log)))

@@ -75,8 +75,6 @@ impl Order {
             );
             for (unit, headers) in units.iter_mut().zip(headers) {
                 unit.text += &format!("\n// {stamp}\n");
-                // Oclgrind crashes on some optimised vector code, and places its findings better without.
-                unit.options += if info.is_simulator() { " -cl-opt-disable" } else { "" };
                 let found =
                     headers.found.into_iter().map(|(path, contents)| (path.into(), contents));
                 unit.headers = device.remote().map(|_| found.collect());

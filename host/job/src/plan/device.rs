@@ -14,8 +14,7 @@ impl Names<'_> {
         wanted: Option<&Device>,
         info: &DeviceInfo,
     ) -> Result<Option<String>> {
-        // The simulator stands in for any hardware.
-        if let Some(wanted) = wanted.filter(|_| !info.is_simulator()) {
+        if let Some(wanted) = wanted {
             if let Some(kind) = wanted
                 .r#type
                 .filter(|&kind| kind != DeviceType::Default && kind.word() != info.kind())
@@ -33,8 +32,6 @@ impl Names<'_> {
                     return Ok(Some(format!("has no `{part}` in its {key}")));
                 }
             }
-        }
-        if let Some(wanted) = wanted {
             for extension in &wanted.extensions.0 {
                 let extension = extension.render(self)?;
                 // An empty one lets a matrix ask for an extension in some cases only.

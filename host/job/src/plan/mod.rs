@@ -1,5 +1,6 @@
 //! A case resolved for one device.
 
+mod allow;
 mod check;
 mod code;
 mod copy;
@@ -8,17 +9,20 @@ mod extensions;
 mod program;
 mod steps;
 
+use std::path::Path;
 use std::time::Duration;
 
 use kernjob_expr::Result;
 
+use allow::Allowance;
+pub use allow::file_and_line;
 pub use check::{Check, Method};
 pub use code::{Code, SourceFile};
 pub use copy::CopyPlan;
 pub use program::{Program, split_options};
 
 use crate::manifest::read::{all, required};
-use crate::manifest::{ExpectedFailure, FailureKind, Step};
+use crate::manifest::{ExpectedFailure, FailureKind, FindingClass, Step};
 use crate::{Buffer, Case, DeviceValues, Frame, Host, Names, Problems};
 
 /// Everything about a case that can be known before its programs are built.
@@ -35,6 +39,9 @@ pub struct Plan<'a> {
     pub checks: Vec<Check<'a>>,
     /// The failures that it expects on this device, each with its reason.
     pub expected_failures: Vec<(FailureKind, String)>,
+    /// False if the job leaves the sanitizer out.
+    pub sanitize: bool,
+    allowances: Vec<Allowance>,
 }
 
 impl<'a> Plan<'a> {
@@ -64,6 +71,9 @@ impl<'a> Plan<'a> {
         });
         let expected: Result<Vec<_>> =
             all(&manifest.xfail, &mut problems, |expected, _| expected_failure(expected, &names));
+        let allowances =
+            all(&manifest.allow, &mut problems, |allow, _| Allowance::new(allow, &names));
+        let allowances = problems.keep(allowances).unwrap_or_default();
         match (timeout, problems.keep(programs), problems.keep(checks), problems.keep(expected)) {
             (Some(timeout), Some(programs), Some(checks), Some(expected)) => {
                 let expected_failures = expected.into_iter().flatten().collect();
@@ -74,10 +84,17 @@ impl<'a> Plan<'a> {
                     steps: &manifest.steps,
                     checks,
                     expected_failures,
+                    sanitize: manifest.sanitize.unwrap_or(true),
+                    allowances,
                 })
             }
             _ => Err(problems),
         }
+    }
+
+    /// Whether `[[allow]]` excuses a finding in a launch of `kernel`, at this line of `file`.
+    pub fn allows(&self, class: FindingClass, kernel: &str, file: &Path, line: usize) -> bool {
+        self.allowances.iter().any(|allowance| allowance.covers(class, kernel, file, line))
     }
 
     /// Every buffer, in the order of the file.

@@ -1,5 +1,6 @@
 //! The keys of a job file, as typed. Their comments are the descriptions that editors show.
 
+mod allow;
 mod argument;
 mod buffer;
 mod check;
@@ -11,6 +12,7 @@ mod scalars;
 mod source;
 mod step;
 
+pub use allow::{Allow, FindingClass};
 pub use argument::{Argument, Arguments, BufferArgument, SamplerArgument};
 pub use buffer::{Access, Buffer, HostAccess, Image, StructType};
 pub use check::{Bounds, Check, ExpectedFailure, FailureKind, Snapshot, Tolerance};
@@ -41,6 +43,8 @@ table! {
         seed: Option<Expression>,
         /// How long the steps of one case may run, and each of its formulas. The default is "60s".
         timeout: Option<Text>,
+        /// Whether the sanitizer checks the kernels' accesses. The default is true.
+        sanitize: Option<bool>,
         /// Files that are merged beneath this one, in order.
         extends: OneOrMany<At<String>>,
         /// Literal numbers, booleans, text and lists, which `--set` can replace.
@@ -67,6 +71,8 @@ table! {
         checks: Vec<Check>,
         /// Failures that are expected.
         xfail: Vec<ExpectedFailure>,
+        /// Findings of the sanitizer that are no faults.
+        allow: Vec<Allow>,
         /// The values of params that `kernjob tune` searches, written like `[matrix]`.
         tune: Matrix,
     }

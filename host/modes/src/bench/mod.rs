@@ -13,7 +13,7 @@ use kernjob_job::Problem;
 use kernjob_runner::{Demands, Mode, Outcome, Prepared};
 
 use crate::samples::Samples;
-use crate::test::Test;
+use crate::test::{Sanitize, Test};
 use baseline::Baseline;
 use timer::{Timer, uncompared};
 
@@ -41,11 +41,11 @@ pub enum Rival {
 
 impl Mode for Bench {
     fn demands(&self) -> Demands {
-        Demands { quiet_machine: true, ..Test.demands() }
+        Demands { quiet_machine: true, ..Test(Sanitize::Off).demands() }
     }
 
     fn looks_for(&self, kind: FailureKind) -> bool {
-        kind == FailureKind::Slower && self.against.is_some() || Test.looks_for(kind)
+        kind == FailureKind::Slower && self.against.is_some() || Test(Sanitize::Off).looks_for(kind)
     }
 
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()> {
@@ -55,7 +55,7 @@ impl Mode for Bench {
             }
             _ => Default::default(),
         };
-        Test.run(case, outcome)?;
+        Test(Sanitize::Off).run(case, outcome)?;
         let verdict = &mut outcome.verdict;
         if outcome.observation.is_none()
             || !verdict.failures.is_empty()

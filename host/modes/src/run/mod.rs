@@ -16,7 +16,7 @@ use std::time::SystemTime;
 
 use kernjob_array::format::Format;
 use kernjob_engine::{Observation, Result, Stop};
-use kernjob_events::{CaseReport, Emit, Stage};
+use kernjob_events::{CaseReport, Emit, FailureKind, Stage};
 use kernjob_expr::Span;
 use kernjob_job::{Buffer, Job, Plan, Problem};
 use kernjob_os::Staged;
@@ -24,7 +24,7 @@ use kernjob_record::{CaseRecord, Digest, Output, Receipt};
 use kernjob_runner::{Demands, Mode, Needs, Options, Outcome, Prepared, Suite};
 
 use crate::saving::{refuse_input, refuse_link, resolved};
-use crate::test::Test;
+use crate::test::{Sanitize, Test};
 use counted::Counted;
 pub(crate) use input_digests::InputDigests;
 pub(crate) use record::{device_record, record};
@@ -32,6 +32,7 @@ pub(crate) use record::{device_record, record};
 /// Tests the cases of one job, and saves their outputs.
 pub struct Run<'a> {
     out: &'a Path,
+    sanitize: Sanitize,
     options: &'a Options,
     suite: &'a Suite,
     digests: InputDigests,
@@ -54,13 +55,17 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Mode for Run<'_> {
     fn demands(&self) -> Demands {
-        Demands { checks: false, ..Test.demands() }
+        Demands { checks: false, ..Test(self.sanitize).demands() }
+    }
+
+    fn looks_for(&self, kind: FailureKind) -> bool {
+        Test(self.sanitize).looks_for(kind)
     }
 
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()> {
         outcome.is_unchecked = case.plan.checks.is_empty() && !case.plan.steps.is_empty();
         self.check(case)?;
-        Test.run(case, outcome)?;
+        Test(self.sanitize).run(case, outcome)?;
         let mut entry = Entry { record: record(case, outcome, &self.digests)?, files: Vec::new() };
         let has_passed =
             outcome.verdict.failures.is_empty() && case.plan.expected_failures.is_empty();
@@ -89,11 +94,25 @@ impl Mode for Run<'_> {
 
 impl<'a> Run<'a> {
     /// Saves under `out`. The suite was read after `started`, and its other inputs must not have been yet.
-    pub fn new(out: &'a Path, suite: &'a Suite, options: &'a Options, started: SystemTime) -> Self {
+    pub fn new(
+        out: &'a Path,
+        suite: &'a Suite,
+        options: &'a Options,
+        started: SystemTime,
+        sanitize: Sanitize,
+    ) -> Self {
         let files: Vec<_> = suite.jobs.iter().flat_map(|job| Needs::of(job, None).files).collect();
         let inputs = resolved(files.iter().chain(suite.packs.iter().map(|pack| &pack.path)));
         let digests = InputDigests::new(files, suite, started);
-        Self { out, options, suite, digests, inputs: Mutex::new(inputs), entries: Mutex::default() }
+        Self {
+            out,
+            sanitize,
+            options,
+            suite,
+            digests,
+            inputs: Mutex::new(inputs),
+            entries: Mutex::default(),
+        }
     }
 
     fn job(&self) -> &Job {

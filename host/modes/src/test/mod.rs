@@ -3,19 +3,38 @@
 mod stale;
 
 use kernjob_engine::{Judge, Observation, Result, Session, Stop, Verdict};
-use kernjob_events::Stage;
+use kernjob_events::{FailureKind, Stage};
 use kernjob_runner::{Demands, Mode, Outcome, Prepared, SnapshotFiles};
 
+/// Whether the sanitizer checks the kernels' accesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sanitize {
+    /// It does not.
+    Off,
+    /// It does where it can, and says where it cannot.
+    On,
+    /// A case that it cannot check fails.
+    Required,
+}
+
 /// Runs and judges each case, and proposes the snapshots that have changed.
-pub struct Test;
+pub struct Test(pub Sanitize);
 
 impl Mode for Test {
     fn demands(&self) -> Demands {
         Demands { checks: true, verdict: true, ..Demands::default() }
     }
 
+    fn looks_for(&self, kind: FailureKind) -> bool {
+        match kind {
+            FailureKind::Sanitizer => self.0 != Sanitize::Off,
+            FailureKind::Nondeterministic | FailureKind::Slower => false,
+            _ => true,
+        }
+    }
+
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()> {
-        judge(case, outcome, |_, _, _| Ok(()))?;
+        judge(case, self.0, outcome, |_, _, _| Ok(()))?;
         case.propose_snapshots(&mut outcome.verdict)
     }
 }
@@ -23,6 +42,7 @@ impl Mode for Test {
 /// Runs and judges `case`. `then` gets its session and first results, before those are judged.
 pub(crate) fn judge(
     case: &Prepared<'_>,
+    _sanitize: Sanitize,
     Outcome { verdict, observation: judged, note, .. }: &mut Outcome,
     then: impl FnOnce(&mut Session<'_, '_>, &Observation, &mut Verdict) -> Result<()>,
 ) -> Result<()> {

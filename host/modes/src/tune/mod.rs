@@ -10,10 +10,11 @@ mod trial;
 use std::time::Instant;
 
 use kernjob_engine::{Result, Stop};
-use kernjob_events::{Candidate, CandidateStatus, Cause, Estimate, Stage, Tuning};
+use kernjob_events::{Candidate, CandidateStatus, Cause, Estimate, FailureKind, Stage, Tuning};
 use kernjob_job::{Shared, Space};
 use kernjob_runner::{Demands, Mode, Outcome, Prepared, tuned};
 
+use crate::test::Test;
 use journal::Journal;
 use search::{Point, Search};
 pub use settings::{SearchBudget, Strategy, Tune};
@@ -28,6 +29,10 @@ const LEADER_ROUNDS: usize = 3;
 impl Mode for Tune {
     fn demands(&self) -> Demands {
         Demands { checks: true, quiet_machine: true, ..Demands::default() }
+    }
+
+    fn looks_for(&self, kind: FailureKind) -> bool {
+        Test(self.sanitize).looks_for(kind)
     }
 
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()> {

@@ -193,7 +193,13 @@ mod tests {
     /// The best time that `strategy` finds in a bowl of a billion points, with half of them forbidden.
     fn best_found(strategy: Strategy, seed: u64) -> f64 {
         let budget = Some(SearchBudget::Candidates(300));
-        let tune = Tune { strategy: Some(strategy), budget, samples: 1.try_into().unwrap(), seed };
+        let tune = Tune {
+            strategy: Some(strategy),
+            budget,
+            samples: 1.try_into().unwrap(),
+            seed,
+            sanitize: crate::Sanitize::Off,
+        };
         let allows = |point: &[usize]| Ok(point[0] <= point[1]);
         let mut search = Search::new(vec![32; 6], &tune, &allows).unwrap();
         let time = |point: &Point| {

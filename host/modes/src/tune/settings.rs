@@ -3,6 +3,8 @@
 use std::num::NonZero;
 use std::time::Duration;
 
+use crate::test::Sanitize;
+
 /// How `tune` searches.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tune {
@@ -14,6 +16,8 @@ pub struct Tune {
     pub samples: NonZero<usize>,
     /// The seed of the search's random choices.
     pub seed: u64,
+    /// Whether the accesses of the fastest candidates are checked.
+    pub sanitize: Sanitize,
 }
 
 /// The ways to search.

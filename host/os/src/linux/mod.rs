@@ -26,16 +26,8 @@ pub const INSTALL_POCL: &str = "  \
     Fedora          sudo dnf install pocl ocl-icd\n  \
     Arch            sudo pacman -S pocl ocl-icd";
 
-/// How to get Oclgrind.
-pub const INSTALL_OCLGRIND: &str = "on Debian and Ubuntu: sudo apt-get install oclgrind";
-
-/// Oclgrind's library.
-pub const OCLGRIND_LIBRARY: &str = "liboclgrind-rt.so";
-
-/// Where that may lie, below the prefix that Oclgrind is installed in.
-pub const OCLGRIND_FOLDERS: [&str; 4] = ["lib/oclgrind", "lib64/oclgrind", "lib", "lib64"];
-
-/// The libraries that the dynamic linker loads into every process.
-pub fn preloaded_libraries() -> Vec<std::path::PathBuf> {
-    std::env::split_paths(&std::env::var_os("LD_PRELOAD").unwrap_or_default()).collect()
-}
+/// How to get Clang, which the sanitizer needs.
+pub const INSTALL_CLANG: &str = "  \
+    Debian, Ubuntu  sudo apt-get install clang\n  \
+    Fedora          sudo dnf install clang\n  \
+    Arch            sudo pacman -S clang";

@@ -64,6 +64,7 @@ fn render(report: &Report, out: &mut dyn Write) -> Result<(), Error> {
         started => date(report.started),
         seconds => report.seconds,
         not_run => report.not_run,
+        not_checked => report.cases.iter().filter(|case| case.not_checked.is_some()).count(),
         total => report.cases.len(),
         counts => counts.into_iter().collect::<Vec<_>>(),
         errors => report.errors,
@@ -79,6 +80,7 @@ fn has_notes(case: &Case) -> bool {
         && case.output.is_empty()
         && case.figures.is_empty()
         && case.timings.is_empty()
+        && case.not_checked.is_none()
         && case.tuning.is_none()
         && case.warnings.is_empty()
         && case.saved.is_empty())

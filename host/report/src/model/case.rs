@@ -27,6 +27,9 @@ pub struct Case {
     pub reason: Option<String>,
     /// Whether it ran steps with no check on their results.
     pub(crate) unchecked: bool,
+    /// Why the sanitizer could not check its accesses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) not_checked: Option<String>,
     pub(crate) warnings: Vec<Problem>,
     pub(crate) figures: Vec<Figure>,
     /// What `bench` measured, for each launch step.
@@ -112,6 +115,7 @@ impl From<&CaseReport> for Case {
             failures: case.failures.iter().map(Failure::from).collect(),
             reason: case.reason.clone(),
             unchecked: case.unchecked,
+            not_checked: case.not_checked.clone(),
             warnings: case.warnings.iter().map(Problem::from).collect(),
             figures: case.figures.iter().map(figure).collect(),
             timings: case.timings.clone(),
@@ -133,6 +137,11 @@ impl Case {
     /// `path/to/saxpy.job.toml[n=64]`
     pub fn id(&self) -> String {
         format!("{}[{}]", self.job, self.name)
+    }
+
+    /// That its accesses were not checked, and why.
+    pub fn not_checked_note(&self) -> Option<String> {
+        self.not_checked.as_ref().map(|why| format!("accesses not checked: {why}"))
     }
 
     /// Two devices may share a name.

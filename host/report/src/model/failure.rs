@@ -1,7 +1,7 @@
 //! Why a case failed.
 
 use kernjob_events::Evidence;
-use kernjob_job::manifest::FailureKind;
+use kernjob_job::manifest::{FailureKind, FindingClass};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,9 @@ use crate::picture::Picture;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Failure {
     pub kind: FailureKind,
+    /// For a finding of the sanitizer, its class.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<FindingClass>,
     /// A line that says what is wrong, then lines of evidence.
     #[schemars(with = "String")]
     pub message: Message,
@@ -43,6 +46,7 @@ impl From<&kernjob_events::Failure> for Failure {
         let (details, indices) = failure.details();
         Self {
             kind: failure.kind(),
+            finding: failure.finding(),
             message: Message { title: failure.message(), details },
             help: failure.help(),
             places: failure.places.iter().map(|(at, label)| Place::new(at, label)).collect(),

@@ -152,6 +152,7 @@ impl Terminal {
         self.devices
             .extend(case.device.iter().flat_map(|names| names.split(" + ")).map(str::to_owned));
         let is_routine = case.status == Status::Passed
+            && case.not_checked.is_none()
             && (*quiet || matches!(purpose, Purpose::Check | Purpose::Init | Purpose::Explain));
         let mut text = String::new();
         if !is_routine {
@@ -202,6 +203,9 @@ impl Terminal {
         if let Some(note) = case.reason.as_deref().or(case.unchecked.then_some("unchecked")) {
             line += &format!(": {}", printable(note));
         }
+        if let Some(note) = case.not_checked_note() {
+            line += &format!(": {NOTABLE}{}{NOTABLE:#}", printable(&note));
+        }
         format!("{line} {DIM}({}){DIM:#}\n", time(duration(case.seconds)))
     }
 
@@ -250,6 +254,7 @@ impl Terminal {
                 true => (summary.skipped, BAD, "skipped, which --deny-skips forbids"),
                 false => (summary.skipped, NOTABLE, "skipped"),
             },
+            (summary.not_checked, NOTABLE, "with accesses not checked"),
             (summary.abandoned, NOTABLE, "not run"),
             (errors, BAD, if errors == 1 { "error" } else { "errors" }),
         ];
