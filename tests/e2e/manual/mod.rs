@@ -81,7 +81,7 @@ fn the_tutorial_works() {
 #[test]
 fn the_examples_of_the_reference_work() {
     for name in
-        ["../README.md", "job-format.md", "expressions.md", "regression.md", "from-pyopencl.md"]
+        ["../README.md", "job-format.md", "expressions.md", "sanitizer.md", "from-pyopencl.md"]
     {
         follow(name);
     }
