@@ -24,19 +24,17 @@ impl Mode for Compare {
         self.0.run(case, outcome)
     }
 
-    fn compare(&self, runs: &mut [(&Prepared<'_>, &mut Outcome)]) -> Result<()> {
-        let mut judged: Vec<_> = (runs.iter_mut())
-            .filter_map(|(case, Outcome { observation, verdict, .. })| {
-                Some((*case, observation.as_ref()?, &mut verdict.failures))
-            })
-            .collect();
+    fn compare(&self, runs: &mut [(&Prepared<'_>, &mut Outcome)]) {
         // The reference is a device that passes its checks, where there is one.
-        judged.sort_by_key(|(.., failures)| !failures.is_empty());
-        let [(theirs, first, _), others @ ..] = &mut judged[..] else { return Ok(()) };
-        for (ours, second, failures) in others {
-            failures.extend(difference([theirs, ours], [first, second])?);
+        runs.sort_by_key(|(_, run)| (run.observation.is_none(), !run.verdict.failures.is_empty()));
+        let [(theirs, reference), others @ ..] = runs else { return };
+        for (ours, run) in others {
+            let Some((first, second)) = reference.observation.as_ref().zip(run.observation.as_ref()) else { continue };
+            match difference([theirs, ours], [first, second]) {
+                Ok(failure) => run.verdict.failures.extend(failure),
+                Err(stop) => run.stop = Some(stop),
+            }
         }
-        Ok(())
     }
 }
 

@@ -23,14 +23,12 @@ pub(crate) struct Ending<'a> {
     pub devices: Vec<&'a Device>,
     pub prepared: Option<Prepared<'a>>,
     pub outcome: Outcome,
-    /// Why it went no further.
-    pub stop: Option<Stop>,
 }
 
 impl<'a> Ending<'a> {
     pub(crate) fn new(case: &'a Case<'a>, host: &'a Host<'a>, timeline: &'a Timeline<'a>) -> Self {
         let outcome = Outcome::default();
-        Self { case, host, timeline, devices: vec![], prepared: None, outcome, stop: None }
+        Self { case, host, timeline, devices: vec![], prepared: None, outcome }
     }
 
     pub(crate) fn conclude(mut self, context: &Context<'_>, demands: Demands) {
@@ -44,7 +42,7 @@ impl<'a> Ending<'a> {
             emit(Event::Read(self.case.job.path.clone(), files.collect()));
         }
         let (mut obstacles, mut skipped) = (Vec::new(), None);
-        let mut pending = Vec::from_iter(self.stop.take());
+        let mut pending = Vec::from_iter(self.outcome.stop.take());
         while let Some(stop) = pending.pop() {
             let failures = &mut self.outcome.verdict.failures;
             match stop {

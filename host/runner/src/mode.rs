@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kernjob_devices::Device;
-use kernjob_engine::{Observation, Result, Verdict};
+use kernjob_engine::{Observation, Result, Stop, Verdict};
 use kernjob_events::{CaseReport, Emit, FailureKind, StepTiming, Tuning};
 use kernjob_job::Case;
 
@@ -43,6 +43,8 @@ pub struct Outcome {
     pub tuning: Option<Tuning>,
     /// The files that were saved.
     pub saved: Vec<PathBuf>,
+    /// Why it went no further.
+    pub stop: Option<Stop>,
 }
 
 /// What is done with each case of a run. Cases come from several threads.
@@ -72,9 +74,7 @@ pub trait Mode: Sync {
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()>;
 
     /// Holds the runs of one case on several devices against each other.
-    fn compare(&self, _runs: &mut [(&Prepared<'_>, &mut Outcome)]) -> Result<()> {
-        Ok(())
-    }
+    fn compare(&self, _runs: &mut [(&Prepared<'_>, &mut Outcome)]) {}
 
     /// Learns how a case has ended.
     fn conclude(&self, _report: &CaseReport) {}

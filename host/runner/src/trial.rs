@@ -58,12 +58,11 @@ impl<'a> Trial<'a> {
                 let runs = endings
                     .iter_mut()
                     .filter_map(|ending| Some((ending.prepared.as_ref()?, &mut ending.outcome)));
-                let stop = self.mode.compare(&mut runs.collect::<Vec<_>>()).err();
-                endings[0].stop = endings[0].stop.take().or(stop);
+                self.mode.compare(&mut runs.collect::<Vec<_>>());
             }
             Placement::Nowhere => {
-                endings[0].stop = self.find_mistakes(&all[0].host).err();
-                if endings[0].stop.is_none() && !self.mode.demands().no_device {
+                endings[0].outcome.stop = self.find_mistakes(&all[0].host).err();
+                if endings[0].outcome.stop.is_none() && !self.mode.demands().no_device {
                     return (self.context.emit)(Event::Abandoned(id.clone()));
                 }
             }
@@ -83,7 +82,7 @@ impl<'a> Trial<'a> {
             self.prepare(&ending.devices, each, outcome)
         });
         let ran = prepared.and_then(|case| self.mode.run(ending.prepared.insert(case), outcome));
-        ending.stop = ran.err();
+        outcome.stop = ran.err();
     }
 
     fn choose<'b>(&self, candidates: &[&'b Device], host: &Host<'_>) -> Result<Vec<&'b Device>> {

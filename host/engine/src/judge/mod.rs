@@ -53,8 +53,8 @@ impl Judge<'_> {
             .filter(|&position| !unwritten.spoils(position))
             .try_for_each(|position| self.check(position, verdict))?;
         if verdict.failures.iter().all(|failure| failure.kind() == FailureKind::Snapshot) {
-            self.require_checked_output()?;
             verdict.failures.extend(unwritten.tainted.clone());
+            self.require_checked_output()?;
         }
         Ok(())
     }

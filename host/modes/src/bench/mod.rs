@@ -50,7 +50,7 @@ impl Mode for Bench {
 
     fn run(&self, case: &Prepared<'_>, outcome: &mut Outcome) -> Result<()> {
         let baseline = match &self.against {
-            Some(Rival::Baseline(name)) => {
+            Some(Rival::Baseline(name)) if !case.plan.steps.is_empty() => {
                 Baseline::named(name, case).load(&mut outcome.verdict.warnings)?
             }
             _ => Default::default(),
