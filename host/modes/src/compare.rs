@@ -29,7 +29,11 @@ impl Mode for Compare {
         runs.sort_by_key(|(_, run)| (run.observation.is_none(), !run.verdict.failures.is_empty()));
         let [(theirs, reference), others @ ..] = runs else { return };
         for (ours, run) in others {
-            let Some((first, second)) = reference.observation.as_ref().zip(run.observation.as_ref()) else { continue };
+            let Some((first, second)) =
+                reference.observation.as_ref().zip(run.observation.as_ref())
+            else {
+                continue;
+            };
             match difference([theirs, ours], [first, second]) {
                 Ok(failure) => run.verdict.failures.extend(failure),
                 Err(stop) => run.stop = Some(stop),

@@ -1,0 +1,135 @@
+//! Runs Clang: once to preprocess, and once more for the tree of what that gave.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::dialect::Dialect;
+use crate::lines::{self, Lines};
+use crate::tree::{self, Node};
+
+/// Older ones do not know OpenCL C 3.0.
+const VERSIONS: std::ops::RangeInclusive<u32> = 14..=30;
+/// Stands before the source, to tell it from Clang's own declarations.
+const START: &str = "typedef int kernjob_start;\n";
+
+/// Why a source could not be read.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// Clang is not installed.
+    #[error("Clang is not installed")]
+    Missing,
+    /// Clang did not run to its end, for this reason.
+    #[error("Clang failed: {0}")]
+    Failed(String),
+    /// The source has errors. Each is a line as Clang prints it.
+    #[error("Clang does not take it: {}", .0[0])]
+    Rejected(Vec<String>),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+/// One translation unit, as a driver would get it.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// Its text. `#line` may say where each part is from.
+    pub text: &'a str,
+    /// The folders to search for headers.
+    pub include: &'a [OsString],
+    /// The compiler's options. Only those that change what the text means are used.
+    pub options: &'a [&'a str],
+}
+
+/// A translation unit that Clang has read.
+pub struct Unit {
+    /// The preprocessed text. The only macros left are those of fences and samplers.
+    pub text: String,
+    /// Its top-level declarations.
+    pub declarations: Vec<Node>,
+    /// Where each line of the text is from.
+    pub lines: Lines,
+}
+
+impl Unit {
+    /// The text of `node`.
+    pub fn text_of(&self, node: &Node) -> &str {
+        &self.text[node.range.clone()]
+    }
+}
+
+/// An installed Clang.
+pub struct Clang(PathBuf);
+
+impl Clang {
+    /// The one that `KERNJOB_CLANG` names, or else the newest on the path.
+    pub fn find() -> Result<Self, Error> {
+        let named = std::env::var_os("KERNJOB_CLANG").filter(|name| !name.is_empty());
+        let usual = || {
+            VERSIONS
+                .rev()
+                .map(|version| format!("clang-{version}").into())
+                .chain(["clang".into()])
+                .collect()
+        };
+        let names: Vec<OsString> = named.map_or_else(usual, |name| vec![name]);
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let folders: Vec<_> = std::env::split_paths(&path).collect();
+        let mut places =
+            names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+        places.find(|place| place.is_file()).map(Self).ok_or(Error::Missing)
+    }
+
+    /// Reads `source` as a device with this `dialect` would.
+    pub fn parse(&self, source: Source<'_>, dialect: &Dialect) -> Result<Unit, Error> {
+        let mut arguments: Vec<OsString> = vec!["-E".into()];
+        arguments.extend(source.include.iter().flat_map(|folder| ["-I".into(), folder.clone()]));
+        let matters = |option: &&&str| {
+            option.starts_with("-D")
+                || option.starts_with("-U")
+                || **option == "-cl-fast-relaxed-math"
+        };
+        arguments.extend(source.options.iter().filter(matters).map(OsString::from));
+        let whole = format!("{}{START}#line 1 \"source\"\n{}", dialect.prelude(), source.text);
+        let output = self.run(&whole, dialect, &arguments)?;
+        let output = String::from_utf8_lossy(&output);
+        let own = output.split_once(START).map_or("", |(_, own)| own);
+        let (text, lines) = lines::without_markers(own);
+
+        let extras = if text.contains("intel_sub_group") { include_str!("intel.h") } else { "" };
+        let before = format!("{extras}{START}");
+        let dump = ["-fsyntax-only", "-Xclang", "-ast-dump=json"].map(OsString::from);
+        let json = match self.run(&format!("{before}{text}"), dialect, &dump) {
+            // With the markers, the errors name the user's files.
+            Err(Error::Rejected(_)) => self.run(&format!("{before}{own}"), dialect, &dump[..1])?,
+            json => json?,
+        };
+        let declarations = tree::read(&json, before.len(), text.len()).map_err(Error::Failed)?;
+        Ok(Unit { text, declarations, lines })
+    }
+
+    fn run(&self, text: &str, dialect: &Dialect, arguments: &[OsString]) -> Result<Vec<u8>, Error> {
+        // In a folder of its own, the file has no header beside it.
+        let folder = tempfile::tempdir()?;
+        let file = folder.path().join("source.cl");
+        std::fs::File::create(&file)?.write_all(text.as_bytes())?;
+        let mut clang = Command::new(&self.0);
+        clang.args(["-x", "cl", "-w", "-fno-color-diagnostics", "-fbracket-depth=2048"]);
+        let output = clang.args(dialect.arguments()).args(arguments).arg(file).output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let log = String::from_utf8_lossy(&output.stderr);
+        let errors: Vec<_> =
+            log.lines().filter(|line| line.contains("error: ")).map(str::to_owned).collect();
+        Err(if errors.is_empty() {
+            Error::Failed(output.status.to_string())
+        } else {
+            Error::Rejected(errors)
+        })
+    }
+}
