@@ -1,9 +1,10 @@
 //! Accepts and rejects pending snapshots.
 
+use kernjob_job::Problem;
 use kernjob_report::{Exit, print_error};
-use kernjob_snapshot::{Pending, SnapshotError};
+use kernjob_snapshot::Pending;
 
-use super::output::{problem, say};
+use super::say;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Decision {
@@ -16,7 +17,7 @@ pub enum Decision {
 /// Carries out a decision on each snapshot. One that is damaged does not hold up the others.
 pub fn settle(
     all: &[Pending],
-    decide: impl Fn(usize, &Pending) -> Result<Decision, SnapshotError>,
+    decide: impl Fn(usize, &Pending) -> Result<Decision, Problem>,
 ) -> Exit {
     let (mut accepted, mut rejected, mut exit) = (0, 0, Exit::Success);
     for (position, pending) in all.iter().enumerate() {
@@ -33,7 +34,7 @@ pub fn settle(
                 say(&format!("{verb} {}", pending.title()));
             }
             Err(error) => {
-                print_error(&problem(error));
+                print_error(&error);
                 exit = Exit::Invalid;
             }
         }

@@ -2,10 +2,10 @@
 
 mod decision;
 mod orphans;
-mod output;
 mod places;
 mod review;
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
@@ -15,7 +15,6 @@ use kernjob_snapshot::Pending;
 
 use decision::{Decision, settle};
 pub use orphans::orphan_warnings;
-use output::say;
 use places::Places;
 
 #[derive(Subcommand)]
@@ -88,4 +87,9 @@ fn keep_matching(pending: &mut Vec<Pending>, filters: &[String]) -> Result<(), E
         outcome = Err(if pending.is_empty() { Exit::NothingRan } else { Exit::Invalid });
     }
     outcome
+}
+
+/// Prints a line, in which names from files cannot steer the terminal. A closed pipe is no error.
+pub fn say(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", line.replace(char::is_control, "\u{fffd}"));
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use kernjob_job::Problem;
 use kernjob_report::Exit;
 
-use super::output::{problem, say};
 use super::places::{Place, Places};
+use super::say;
 
 /// How many files a warning names.
 const LISTED: usize = 10;
@@ -18,7 +18,7 @@ pub fn orphan_warnings(jobs: &[PathBuf]) -> Vec<Problem> {
     let of_place = |place: &Place| {
         let is_wanted = |job: Option<&Path>| job.is_none_or(|job| place.names(job));
         let found = kernjob_snapshot::orphans(&place.folder, &is_wanted);
-        found.map_or_else(|error| Some(problem(error)), |orphans| warning(&orphans))
+        found.map_or_else(Some, |orphans| warning(&orphans))
     };
     places.iter().filter_map(of_place).collect()
 }
@@ -32,7 +32,7 @@ pub fn find(places: &Places) -> Result<Vec<PathBuf>, Problem> {
     let mut found = Vec::new();
     for place in places.iter() {
         let orphans = kernjob_snapshot::orphans(&place.folder, &|job| is_meant(place, job));
-        found.extend(orphans.map_err(problem)?);
+        found.extend(orphans?);
     }
     found.sort();
     Ok(found)
@@ -67,7 +67,7 @@ pub fn prune(paths: &[PathBuf], dry_run: bool) -> Result<Exit, Problem> {
             true => ("would remove", kernjob_snapshot::orphans(&place.folder, &is_wanted)),
             false => ("removed", kernjob_snapshot::prune(&place.folder, &is_wanted)),
         };
-        for path in orphans.map_err(problem)? {
+        for path in orphans? {
             say(&format!("{verb} {}", path.display()));
             count += 1;
         }

@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use kernjob_job::Problem;
 use kernjob_snapshot::{FOLDER, Pending, folder_of};
 
-use super::output::problem;
-
 /// Folders of snapshots by their real paths, so that each is there once.
 #[derive(Default)]
 pub struct Places(BTreeMap<PathBuf, Place>);
@@ -79,7 +77,7 @@ impl Places {
     pub fn pending(&self) -> Result<Vec<Pending>, Problem> {
         let mut found = Vec::new();
         for place in self.iter() {
-            let all = Pending::all_in(&place.folder).map_err(problem)?;
+            let all = Pending::all_in(&place.folder)?;
             let is_pending = |file: &Path| all.iter().any(|pending| pending.belongs_to(file));
             if let Some(file) = place.snapshots.iter().find(|file| !is_pending(file)) {
                 return Err(not_pending(file));

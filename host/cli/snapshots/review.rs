@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal, Write};
 
 use kernjob_job::Problem;
 use kernjob_report::{Exit, print_error};
-use kernjob_snapshot::{Pending, SnapshotError};
+use kernjob_snapshot::Pending;
 
 use super::decision::{Decision, settle};
-use super::output::{problem, say};
+use super::say;
 
 pub fn run(all: &[Pending]) -> Result<Exit, Problem> {
-    let show = |position: usize, pending: &Pending| -> Result<(), SnapshotError> {
+    let show = |position: usize, pending: &Pending| -> Result<(), Problem> {
         say(&format!("{}/{} {}", position + 1, all.len(), pending.title()));
         say(&format!("    {}", pending.path().display()));
         pending.diff()?.iter().for_each(|line| say(&format!("    {line}")));
@@ -20,7 +20,7 @@ pub fn run(all: &[Pending]) -> Result<Exit, Problem> {
         return Ok(settle(all, |position, pending| show(position, pending).map(|()| ask())));
     }
     for (position, pending) in all.iter().enumerate() {
-        show(position, pending).unwrap_or_else(|error| print_error(&problem(error)));
+        show(position, pending).unwrap_or_else(|error| print_error(&error));
     }
     Err(Problem::new("`review` needs a terminal, so nothing was changed")
         .help("use `kernjob accept` or `kernjob reject`, with the same paths and filters"))

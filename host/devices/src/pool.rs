@@ -78,25 +78,21 @@ impl Pool {
             state = self
                 .changed
                 .wait_timeout(state, WORTH_A_WORKER)
-                .expect("nothing panics under a self's lock")
+                .expect("nothing panics under a pool's lock")
                 .0;
             state.waited += started.elapsed();
         }
-        if !state.idle.is_empty() {
-            let position = state.idle.iter().position(|(user, ..)| *user == thread).unwrap_or(0);
-            let (_, worker, programs) = state.idle.swap_remove(position);
-            return Ok(Lease {
-                worker,
-                programs,
-                is_clean: true,
-                keeps_variables,
-                place: Place(self),
-            });
+        let position = state.idle.iter().position(|(user, ..)| *user == thread).unwrap_or(0);
+        let idle = (!state.idle.is_empty()).then(|| state.idle.swap_remove(position));
+        if idle.is_none() {
+            (state.count, state.waited) = (state.count + 1, Duration::ZERO);
         }
-        (state.count, state.waited) = (state.count + 1, Duration::ZERO);
         drop(state);
         let place = Place(self);
-        let (worker, programs) = (start()?, ProgramCache::default());
+        let (worker, programs) = match idle {
+            Some((_, worker, programs)) => (worker, programs),
+            None => (start()?, ProgramCache::default()),
+        };
         Ok(Lease { worker, programs, is_clean: true, keeps_variables, place })
     }
 }

@@ -36,17 +36,8 @@ impl Formula {
         Self::compile_with(Overflow::Wraps, expr, scalar, region, scope)
     }
 
-    /// Like [`Self::compile`], but an overflow is an error, as it is for a single value.
-    pub fn compile_checked(
-        expr: &Expr,
-        scalar: Scalar,
-        region: &Region,
-        scope: &dyn Scope,
-    ) -> Result<Self> {
-        Self::compile_with(Overflow::Fails, expr, scalar, region, scope)
-    }
-
-    fn compile_with(
+    /// Like [`Self::compile`], with a choice of what an overflow does.
+    pub fn compile_with(
         overflow: Overflow,
         expr: &Expr,
         scalar: Scalar,

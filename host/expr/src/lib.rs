@@ -22,6 +22,7 @@ mod value;
 pub use compile::{BufferPart, Operand, constant, evaluate, is_builtin, nearest_function, operand};
 pub use error::{Diagnostic, Error, Result, Span, nearest, suggest};
 pub use formula::{Evaluator, Formula};
+pub use ops::Overflow;
 pub use scope::{ArrayName, ArrayRef, Binding, Scope};
 pub use syntax::{Argument, Expr, Kind, Mention, Origin, Usage};
 pub use template::Template;

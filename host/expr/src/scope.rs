@@ -1,6 +1,5 @@
 //! What expressions ask of their surroundings.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -39,12 +38,6 @@ pub struct ArrayRef {
     pub shape: Vec<usize>,
     /// Where it is mentioned.
     pub span: Span,
-}
-
-impl fmt::Display for ArrayName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.result { write!(f, "result({})", self.buffer) } else { f.write_str(&self.buffer) }
-    }
 }
 
 /// The names and arrays that an expression can see.

@@ -13,7 +13,7 @@ use crate::unread::Unread;
 pub const EXTENSION: &str = ".job.toml";
 
 /// A job whose keys are valid and whose cases are known.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Job {
     /// Its path, as the user gave it.
     pub path: PathBuf,

@@ -12,7 +12,7 @@ use crate::job::Variant;
 use crate::manifest::read::{all, required};
 use crate::manifest::{self, Data, Manifest, Node, Read, merge};
 use crate::matrix::Combinations;
-use crate::{Files, Job, Names, Problem, Problems, Setting, read_text, selection, unread};
+use crate::{Job, Names, Problem, Problems, Setting, read_text, selection, unread};
 
 const MAX_COMBINATIONS: usize = 10_000_000;
 /// Up to here, `where` is quick enough on one combination at a time.
@@ -40,12 +40,7 @@ impl Job {
 
     /// Like [`Self::load`], for text that stands for the file at `path`.
     pub fn parse(path: &Path, text: String, settings: &[Setting]) -> Result<Self, Vec<Problem>> {
-        let mut job = Self {
-            path: path.to_owned(),
-            files: Files::default(),
-            variants: Vec::new(),
-            cases: Vec::new(),
-        };
+        let mut job = Self { path: path.to_owned(), ..Self::default() };
         let mut problems = Problems::default();
         let document = manifest::parse(path, text, &mut job.files, &mut problems);
         if problems.errors().is_empty() {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use kernjob_array::{Array, Region, Scalar};
-use kernjob_expr::{Expr, Formula, Kind, Sequence, Usage, Value};
+use kernjob_expr::{Expr, Formula, Kind, Overflow, Sequence, Usage, Value};
 
 use crate::{Case, Names};
 
@@ -31,9 +31,9 @@ pub(crate) fn at_once(
         .fold(truth, |body, (name, value)| expr(Kind::Let(name, Box::new([value, body]))));
     let formula = expr(Kind::Indexed(vec![COMBINATION.to_owned()], Box::new(body)));
     let names = Names::bare(case);
-    let formula =
-        Formula::compile_checked(&formula, Scalar::Uchar, &Region::whole(&[count]), &names).ok()?;
-    formula.bind(&names, deadline).ok()?.to_array().ok()
+    let region = Region::whole(&[count]);
+    let formula = Formula::compile_with(Overflow::Fails, &formula, Scalar::Uchar, &region, &names);
+    formula.ok()?.bind(&names, deadline).ok()?.to_array().ok()
 }
 
 /// Adds the axes and the names of `[let]` that `expr` reads, each after those that it needs.

@@ -16,7 +16,7 @@ use crate::run::Run;
 use crate::summary::Summary;
 
 /// A report in the making.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Recorder {
     report: Report,
     limits: ReportLimits,
@@ -117,13 +117,6 @@ impl Recorder {
 /// Takes up a finished report again.
 impl From<Report> for Recorder {
     fn from(report: Report) -> Self {
-        Self {
-            report,
-            limits: ReportLimits::default(),
-            wants_pictures: false,
-            saved: HashMap::new(),
-            planned: 0,
-            clock: None,
-        }
+        Self { report, ..Self::default() }
     }
 }

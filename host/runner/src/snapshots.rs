@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use kernjob_engine::{Result, Setup, SnapshotResult, Snapshots, Verdict};
 use kernjob_events::{FailureKind, Proposal};
-use kernjob_job::{Check, Method, Problem, manifest};
+use kernjob_job::{Check, Method, manifest};
 use kernjob_snapshot::{Contents, Snapshot};
 
 use crate::prepared::Prepared;
@@ -14,7 +14,7 @@ pub struct SnapshotFiles<'s, 'a>(pub &'s Setup<'a>);
 
 impl Snapshots for SnapshotFiles<'_, '_> {
     fn accepted(&self, check: &Check<'_>) -> Result<Option<Contents>, String> {
-        self.locate(check).load(self.0.host.max_bytes).map_err(|error| error.to_string())
+        self.locate(check).load(self.0.host.max_bytes).map_err(|error| error.message)
     }
 }
 
@@ -57,7 +57,7 @@ impl Prepared<'_> {
                     (Proposal::Pending, snapshot.propose(&contents).map(Some))
                 }
             };
-            let pending = written.map_err(|error| Problem::new(error.to_string()))?;
+            let pending = written?;
             let mut of_checks =
                 failures.iter_mut().filter(|failure| failure.kind() == FailureKind::Snapshot);
             if let Some(failure) = of_checks

@@ -5,10 +5,10 @@ use std::time::Instant;
 use kernjob_array::Array;
 use kernjob_plugin::{Limits, Log, PluginError};
 use wasmtime::{Store, Trap, UpdateDeadline};
-use wasmtime_wasi::{I32Exit, WasiCtxView, WasiView};
+use wasmtime_wasi::I32Exit;
 
 use crate::limits::InstanceUsage;
-use crate::transfer::{self, Arrays, HasArrays, Piece};
+use crate::transfer::{self, Arrays, Piece};
 use crate::wasi::System;
 use crate::wit::{self, Guest};
 
@@ -20,18 +20,6 @@ pub(crate) struct State {
     pub(crate) arrays: Arrays,
     pub(crate) usage: InstanceUsage,
     pub(crate) system: System,
-}
-
-impl HasArrays for State {
-    fn arrays(&mut self) -> (&mut Arrays, &InstanceUsage) {
-        (&mut self.arrays, &self.usage)
-    }
-}
-
-impl WasiView for State {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        self.system.view()
-    }
 }
 
 /// What the instances of one call have in common.

@@ -37,6 +37,7 @@ const STANDARD: &[u8] = include_bytes!("../standard/plugin.wasm");
 type Loaded = Result<Arc<dyn Plugin>, PluginError>;
 
 /// Loads plugins, each once.
+#[derive(Default)]
 pub struct Sandbox {
     cache: Cache,
     /// By whether they are for other plugins than the standard one.
@@ -49,19 +50,15 @@ pub struct Sandbox {
 impl Sandbox {
     /// A sandbox that keeps machine code in `cache`. Nothing is set up until a plugin is asked for.
     pub fn new(cache: Cache) -> Self {
-        Self {
-            cache,
-            runtimes: Memo::default(),
-            standard: OnceLock::new(),
-            files: Files::default(),
-            plugins: Memo::default(),
-        }
+        Self { cache, ..Self::default() }
     }
 
     fn plugin(&self, source: &Source, limits: Limits) -> Loaded {
         self.plugins.get((source.sha256, limits), || {
             let foreign = limits.timeout != Duration::MAX;
-            let runtime = self.runtimes.get(foreign, || Runtime::new(foreign).map(Arc::new))?;
+            let failed = |why| PluginError::Failed(format!("cannot start the sandbox: {why:#}"));
+            let start = || Runtime::new(foreign).map(Arc::new).map_err(failed);
+            let runtime = self.runtimes.get(foreign, start)?;
             let compiled = runtime.compile(source, &self.cache, foreign.then_some(limits))?;
             Ok(Arc::new(WasmPlugin::new(compiled, limits)?))
         })

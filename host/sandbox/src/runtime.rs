@@ -19,15 +19,10 @@ pub(crate) struct Runtime {
 impl Runtime {
     /// `foreign` code watches the clock in every loop, and has the NaN of every operation made
     /// canonical. Both slow tight loops down, and the standard plugin needs neither.
-    pub(crate) fn new(foreign: bool) -> Result<Self, PluginError> {
-        Self::start(foreign)
-            .map_err(|error| PluginError::Failed(format!("cannot start the sandbox: {error:#}")))
-    }
-
-    fn start(foreign: bool) -> wasmtime::Result<Self> {
+    pub(crate) fn new(foreign: bool) -> wasmtime::Result<Self> {
         let engine = engine(foreign)?;
         let mut linker = Linker::new(&engine);
-        wasi::link(&mut linker, |state: &mut State| &mut state.system)?;
+        wasi::link(&mut linker)?;
         transfer::link(&mut linker)?;
 
         if foreign {

@@ -8,6 +8,7 @@ use kernjob_plugin::PluginError;
 use wasmtime::component::{Linker, WasmList};
 use wasmtime::{Result, StoreContextMut, bail, ensure};
 
+use crate::instance::State;
 use crate::limits::InstanceUsage;
 use crate::wit;
 
@@ -40,19 +41,15 @@ struct Target {
     written: Vec<u64>,
 }
 
-/// The data of a store that arrays can be lent to.
-pub(crate) trait HasArrays: 'static {
-    fn arrays(&mut self) -> (&mut Arrays, &InstanceUsage);
-}
-
-pub(crate) fn link<S: HasArrays>(linker: &mut Linker<S>) -> Result<()> {
+pub(crate) fn link(linker: &mut Linker<State>) -> Result<()> {
     linker.instance(&format!("kernjob:plugin/types@{}", wit::VERSION))?;
     // By hand, because generated bindings would copy every element twice.
     let mut host = linker.instance(&format!("kernjob:plugin/host@{}", wit::VERSION))?;
     host.func_wrap(
         "read",
-        |mut store: StoreContextMut<'_, S>, (id, span, scalar): (u32, wit::Span, wit::Scalar)| {
-            let (arrays, usage) = store.data_mut().arrays();
+        |mut store: StoreContextMut<'_, State>,
+         (id, span, scalar): (u32, wit::Span, wit::Scalar)| {
+            let State { arrays, usage, .. } = store.data_mut();
             let bytes = NonNull::from(arrays.read(id, span, scalar.into(), usage)?);
             // SAFETY: the bytes are copied to the plugin before it can call the host again or return,
             // and only that could change or free them.
@@ -62,13 +59,13 @@ pub(crate) fn link<S: HasArrays>(linker: &mut Linker<S>) -> Result<()> {
     )?;
     host.func_wrap(
         "write",
-        |mut store: StoreContextMut<'_, S>,
+        |mut store: StoreContextMut<'_, State>,
          (start, scalar, list): (u64, wit::Scalar, WasmList<u8>)| {
-            let Some(mut target) = store.data_mut().arrays().0.output.take() else {
+            let Some(mut target) = store.data_mut().arrays.output.take() else {
                 bail!("the plugin wrote elements, but this call has no output");
             };
             let result = target.write(start, scalar.into(), list.as_le_slice(&store));
-            store.data_mut().arrays().0.output = Some(target);
+            store.data_mut().arrays.output = Some(target);
             result
         },
     )?;
@@ -78,17 +75,17 @@ pub(crate) fn link<S: HasArrays>(linker: &mut Linker<S>) -> Result<()> {
 }
 
 /// Lends arrays to the plugin in `store` while `run` lasts, and checks that it wrote all of `output`.
-pub(crate) fn lend<S: HasArrays, T>(
-    store: &mut wasmtime::Store<S>,
+pub(crate) fn lend<T>(
+    store: &mut wasmtime::Store<State>,
     inputs: &[Option<&Array>],
     output: Option<Piece<'_>>,
-    run: impl FnOnce(&mut wasmtime::Store<S>) -> Result<T>,
+    run: impl FnOnce(&mut wasmtime::Store<State>) -> Result<T>,
 ) -> Result<T> {
-    let arrays = store.data_mut().arrays().0;
+    let arrays = &mut store.data_mut().arrays;
     arrays.inputs = inputs.iter().map(|input| input.map(NonNull::from)).collect();
     arrays.output = output.map(Target::new);
     let result = run(store);
-    let arrays = store.data_mut().arrays().0;
+    let arrays = &mut store.data_mut().arrays;
     arrays.inputs.clear();
     let output = arrays.output.take();
     let value = result?;

@@ -10,6 +10,8 @@ use wasmtime_wasi::p2::bindings::random::{insecure, insecure_seed, random};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+use crate::instance::State;
+
 const MAX_HANDLES: usize = 10_000;
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
 
@@ -22,11 +24,9 @@ pub(crate) struct System {
 }
 
 /// Links all of WASI, so that any language's runtime starts, then replaces its clocks and randomness.
-pub(crate) fn link<S: WasiView + 'static>(
-    linker: &mut Linker<S>,
-    system: fn(&mut S) -> &mut System,
-) -> Result<()> {
+pub(crate) fn link(linker: &mut Linker<State>) -> Result<()> {
     type Host = HasSelf<System>;
+    let system: fn(&mut State) -> &mut System = |state| &mut state.system;
     wasmtime_wasi::p2::add_to_linker_sync(linker)?;
     linker.allow_shadowing(true);
     monotonic_clock::add_to_linker::<_, Host>(linker, system)?;
@@ -36,11 +36,13 @@ pub(crate) fn link<S: WasiView + 'static>(
     insecure_seed::add_to_linker::<_, Host>(linker, system)
 }
 
-impl System {
-    pub(crate) fn view(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.context, table: &mut self.handles }
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.system.context, table: &mut self.system.handles }
     }
+}
 
+impl System {
     pub(crate) fn new() -> Self {
         let output = MemoryOutputPipe::new(Log::LIMIT + 1);
         let context = WasiCtx::builder()

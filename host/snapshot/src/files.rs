@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use crate::data::{self, Packed};
 use crate::header::Header;
-use crate::{Contents, REMEDY, Result, body, cannot, name};
+use crate::{Contents, Problem, REMEDY, Result, body, name};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SnapshotFiles {
@@ -42,7 +42,7 @@ impl SnapshotFiles {
 
     /// The contents of `text`, which was read from `path`.
     pub fn parse(&self, path: &Path, text: &str, max_bytes: usize) -> Result<Contents> {
-        let unreadable = |reason| cannot("read", path, reason);
+        let unreadable = |reason| Problem::cannot("read", path, reason);
         let (header, skip) = read_header(text).map_err(unreadable)?;
         let mut arrays = body::read(text, skip, max_bytes).map_err(unreadable)?;
         if let Some(digest) = body::digest(text) {
@@ -50,14 +50,15 @@ impl SnapshotFiles {
             let missing = || format!("the snapshot's data file is missing; {REMEDY}");
             (read_bytes(&path)?.ok_or_else(missing))
                 .and_then(|file| data::unpack(&file, &mut arrays, &digest))
-                .map_err(|reason| cannot("read", &path, reason))?;
+                .map_err(|reason| Problem::cannot("read", &path, reason))?;
         }
         let arrays = arrays.into_iter().map(|(label, array)| (label, Arc::new(array))).collect();
         Ok(Contents { element: header.element, arrays, tolerance: header.tolerance })
     }
 
     pub fn propose(&self, text: &str, data: Option<&Packed>) -> Result<()> {
-        fs::create_dir_all(&self.folder).map_err(|error| cannot("create", &self.folder, error))?;
+        fs::create_dir_all(&self.folder)
+            .map_err(|error| Problem::cannot("create", &self.folder, error))?;
         self.change(|| {
             // The accepted snapshot's data is not a run's to rewrite, even with the same elements.
             let accepted = self.data_of(&self.accepted).unwrap_or_default();
@@ -95,7 +96,7 @@ impl SnapshotFiles {
 }
 
 fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
-    kernjob_os::write_file(path, fill).map_err(|error| cannot("write", path, error))
+    kernjob_os::write_file(path, fill).map_err(|error| Problem::cannot("write", path, error))
 }
 
 pub fn read_header(text: &str) -> Result<(Header, usize), String> {
@@ -118,13 +119,15 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     match kernjob_os::read(path, u64::MAX) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        bytes => bytes.map(Some).map_err(|error| cannot("read", path, error)),
+        bytes => bytes.map(Some).map_err(|error| Problem::cannot("read", path, error)),
     }
 }
 
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(cannot("remove", path, error)),
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(Problem::cannot("remove", path, error))
+        }
         _ => Ok(()),
     }
 }
@@ -134,8 +137,9 @@ pub fn list(folder: &Path) -> Result<Vec<String>> {
     let names = |entries: fs::ReadDir| {
         entries.map(|entry| Ok(name::file_name(&entry?.path()))).collect::<io::Result<Vec<_>>>()
     };
-    let mut names =
-        fs::read_dir(folder).and_then(names).map_err(|error| cannot("read", folder, error))?;
+    let mut names = fs::read_dir(folder)
+        .and_then(names)
+        .map_err(|error| Problem::cannot("read", folder, error))?;
     names.sort();
     Ok(names)
 }

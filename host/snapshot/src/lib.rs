@@ -18,12 +18,12 @@ mod pending;
 mod tests;
 mod value;
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernjob_array::Array;
 use kernjob_array::compare::Tolerance;
+use kernjob_job::Problem;
 
 pub use accepted::accepted_files;
 pub use name::{FOLDER, folder_of};
@@ -33,19 +33,10 @@ pub use pending::Pending;
 use files::SnapshotFiles;
 use header::{Header, Subject};
 
-/// Why a snapshot could not be read or written. The message names the file.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SnapshotError(pub String);
-
 /// What to do about a damaged file.
 const REMEDY: &str = "restore it from version control, or delete the snapshot and record it again";
 
-type Result<T, E = SnapshotError> = std::result::Result<T, E>;
-
-fn cannot(verb: &str, path: &Path, reason: impl Display) -> SnapshotError {
-    SnapshotError(format!("cannot {verb} {}: {reason}", path.display()))
-}
+type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// What a snapshot holds.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::files::{self, SnapshotFiles};
 use crate::header::{self, Subject};
-use crate::{Contents, Result, body, cannot, diff, name};
+use crate::{Contents, Problem, Result, body, diff, name};
 
 /// A pending snapshot, as it was when it was found.
 #[derive(Debug)]
@@ -71,7 +71,7 @@ impl Pending {
         let remark = match self.files.load_accepted(usize::MAX) {
             Ok(Some(old)) => return Ok(diff::between(&old, &new)),
             Ok(None) => "a new snapshot".to_owned(),
-            Err(error) => format!("there is nothing to compare with: {error}"),
+            Err(error) => format!("there is nothing to compare with: {}", error.message),
         };
         Ok([vec![remark], diff::preview(&new)].concat())
     }
@@ -82,14 +82,14 @@ impl Pending {
             self.load()?;
             if let Some(old) = files::read(&self.files.accepted)? {
                 header::check_format(&old)
-                    .map_err(|reason| cannot("replace", &self.files.accepted, reason))?;
+                    .map_err(|reason| Problem::cannot("replace", &self.files.accepted, reason))?;
             }
             // The old snapshot is about to go, so the new one must outlast a power cut.
             let data = body::digest(&self.text).map(|digest| self.files.data(&digest));
             (data.iter().chain([&self.files.pending]))
                 .try_for_each(|path| File::open(path)?.sync_all())
                 .and_then(|()| fs::rename(self.path(), &self.files.accepted))
-                .map_err(|error| cannot("accept", self.path(), error))
+                .map_err(|error| Problem::cannot("accept", self.path(), error))
         })
     }
 
@@ -102,7 +102,7 @@ impl Pending {
     fn decide(&self, verb: &str, change: impl FnOnce() -> Result<()>) -> Result<()> {
         self.files.change(|| {
             if files::read(self.path())?.as_ref() != Some(&self.text) {
-                return Err(cannot(
+                return Err(Problem::cannot(
                     verb,
                     self.path(),
                     "it has changed since kernjob read it; review it again",

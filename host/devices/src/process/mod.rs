@@ -1,11 +1,10 @@
-//! A worker as a child process: a `command` starts it, and arrays `transfer` over its `stream`.
+//! A worker as a child process: a `command` starts it, and its `transport` uses a `stream`.
 
 mod command;
 mod stream;
-mod transfer;
+mod transport;
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::ops::Range;
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -13,7 +12,7 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use kernjob_protocol::wire::{self, GREETING};
-use kernjob_protocol::{Id, Listing, Reply, Request, Ring, Transport, WorkerError};
+use kernjob_protocol::{Listing, Reply, Request, Ring, Transport, WorkerError};
 
 pub use command::WORKER_VARIABLE;
 pub(crate) use command::WorkerCommand;
@@ -21,8 +20,6 @@ use stream::Stream;
 
 /// How long a worker may take to start and list its devices.
 pub(crate) const LISTING_LIMIT: Duration = Duration::from_secs(60);
-/// Requests collect up to this many bytes before they are sent unasked.
-const BATCH_BYTES: usize = 4 << 10;
 /// How long the last words of a remote worker, and of its transport, may take to arrive.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
@@ -137,85 +134,6 @@ impl Worker {
             |error| format!("{what}: {error}"),
             |status| format!("{what} with {status}"),
         ))
-    }
-}
-
-impl Transport for Worker {
-    fn new_id(&mut self) -> Id {
-        self.next_id += 1;
-        Id(self.next_id)
-    }
-
-    fn set_deadline(&mut self, deadline: Instant) -> Instant {
-        std::mem::replace(&mut self.stream.get_mut().deadline, deadline)
-    }
-
-    fn send(&mut self, request: &Request) -> Result<(), WorkerError> {
-        wire::encode(request, &mut self.outbox);
-        if self.outbox.len() >= BATCH_BYTES { self.flush() } else { Ok(()) }
-    }
-
-    fn flush(&mut self) -> Result<(), WorkerError> {
-        let sent = self.stream.get_mut().write_all(&self.outbox);
-        self.outbox.clear();
-        match sent {
-            Ok(()) => Ok(()),
-            Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(self.lost(&error)),
-            // The worker is gone, and its last message may say why.
-            Err(_) => loop {
-                self.receive()?;
-            },
-        }
-    }
-
-    fn receive(&mut self) -> Result<Reply, WorkerError> {
-        self.flush()?;
-        match wire::decode(&mut self.stream, &mut self.inbox) {
-            Ok(Reply::Fault(fault)) => Err(WorkerError::Driver(fault)),
-            Ok(reply) => Ok(reply),
-            Err(error) => Err(self.lost(&error)),
-        }
-    }
-
-    fn take_output(&mut self) -> Vec<u8> {
-        // Over a link, output can arrive after the replies that followed it.
-        if self.ring.is_none() && matches!(self.child.try_wait(), Ok(None)) {
-            let deadline = self.set_deadline(Instant::now() + LAST_WORDS);
-            if self.send(&Request::Mark).and_then(|()| self.flush()).is_ok() {
-                self.stream.get_mut().await_mark();
-            }
-            self.set_deadline(deadline);
-        }
-        let output = self.stream.get_mut().take_output();
-        if !output.is_empty() {
-            tracing::debug!(pid = self.child.id(), "worker: {}", String::from_utf8_lossy(&output));
-        }
-        output
-    }
-
-    fn upload(
-        &mut self,
-        buffer: Id,
-        bytes: Range<usize>,
-        unit: usize,
-        fill: &mut dyn FnMut(usize, &mut [u8]),
-    ) -> Result<(), WorkerError> {
-        self.send_pieces(buffer, bytes, unit, fill)
-    }
-
-    fn download(
-        &mut self,
-        buffer: Id,
-        bytes: Range<usize>,
-        unit: usize,
-        take: &mut dyn FnMut(usize, &[u8]),
-    ) -> Result<(), WorkerError> {
-        self.fetch_pieces(buffer, bytes, unit, take)
-    }
-
-    fn dismiss(mut self: Box<Self>) {
-        self.kill();
-        std::thread::spawn(move || drop(self));
     }
 }
 

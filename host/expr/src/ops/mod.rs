@@ -19,8 +19,10 @@ pub(crate) const DIVIDE_AS_FLOAT: &str = "make one side a float, as in `1.0 / n`
 
 /// What integer overflow does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Overflow {
+pub enum Overflow {
+    /// It wraps, as in a kernel.
     Wraps,
+    /// It is an error, as it is for a single value.
     Fails,
 }
 

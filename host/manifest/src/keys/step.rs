@@ -129,50 +129,20 @@ schema_like!(Step => StepTable);
 
 impl Read for Step {
     fn read(node: &Node, problems: &mut Problems) -> Result<Self> {
-        let StepTable {
-            span,
-            name,
-            when,
-            device,
-            kernel,
-            args,
-            global,
-            local,
-            offset,
-            bytes,
-            flops,
-            r#for,
-            until,
-            steps,
-            set,
-            value,
-            swap,
-            copy,
-        } = StepTable::read(node, problems)?;
-        let launch = kernel.map(|kernel| {
-            let global = required(global, "a launch", "global", kernel.span)?;
-            Ok(Action::Launch(Box::new(Launch {
-                kernel,
-                args,
-                global,
-                local,
-                offset,
-                bytes,
-                flops,
-            })))
+        let table = StepTable::read(node, problems)?;
+        let StepTable { span, name, when, device, set, value, swap, copy, .. } = table;
+        let launch = table.kernel.map(|kernel| {
+            let global = required(table.global, "a launch", "global", kernel.span)?;
+            let (args, local, offset) = (table.args, table.local, table.offset);
+            let (bytes, flops) = (table.bytes, table.flops);
+            let launch = Launch { kernel, args, global, local, offset, bytes, flops };
+            Ok(Action::Launch(Box::new(launch)))
         });
-        let repeat = r#for.map(|variables| {
-            let variables = required(
-                Some(variables).filter(|names| !names.is_empty()),
-                "a loop",
-                "for = { name = values }",
-                span,
-            )?;
-            Ok(Action::Loop(Loop {
-                variables,
-                until,
-                steps: required(steps, "a loop", "steps", span)?,
-            }))
+        let repeat = table.r#for.map(|variables| {
+            let variables = Some(variables).filter(|names| !names.is_empty());
+            let variables = required(variables, "a loop", "for = { name = values }", span)?;
+            let steps = required(table.steps, "a loop", "steps", span)?;
+            Ok(Action::Loop(Loop { variables, until: table.until, steps }))
         });
         let swap = swap.map(|At { value, span }| {
             value.try_into().map(Action::Swap).map_err(|_| span.error("`swap` takes two buffers"))

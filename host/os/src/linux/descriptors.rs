@@ -14,11 +14,6 @@ pub fn descriptor_path(file: &File) -> PathBuf {
     Path::new(DESCRIPTORS).join(file.as_raw_fd().to_string())
 }
 
-/// The rest of a `path` that starts with a [`descriptor_path`].
-pub fn without_descriptor(path: &Path) -> Option<PathBuf> {
-    Some(path.strip_prefix(DESCRIPTORS).ok()?.iter().skip(1).collect())
-}
-
 /// Where another process of this user can open `file`.
 pub fn path_for_others(file: &File) -> PathBuf {
     format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()

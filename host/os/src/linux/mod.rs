@@ -8,7 +8,7 @@ mod locks;
 mod memory;
 mod process;
 
-pub use descriptors::{descriptor_path, path_for_others, shared_memory, without_descriptor};
+pub use descriptors::{descriptor_path, path_for_others, shared_memory};
 pub(crate) use descriptors::{link, unnamed_file};
 pub use locks::{Holder, lock_holders};
 pub use memory::{advise_huge_pages, is_address_space_limited, resident_memory, usable_memory};

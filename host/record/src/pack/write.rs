@@ -40,7 +40,7 @@ impl Packing {
         let mut follow = |path: &Path| {
             let way = path.strip_prefix(beside).ok().filter(|way| way.is_relative());
             let way = way.ok_or_else(|| {
-                cannot_pack(path, "the job names it by an absolute path").help(
+                Problem::cannot("pack", path, "the job names it by an absolute path").help(
                     "use a path relative to the job's folder, or put a link to the file there",
                 )
             })?;
@@ -64,7 +64,9 @@ impl Packing {
             let name = Path::new(JOB_FOLDER).join(place.strip_prefix(root).unwrap_or(place));
             let name =
                 name.to_str().filter(|name| crate::paths::stays_inside(name)).map(str::to_owned);
-            name.ok_or_else(|| cannot_pack(place, "its name is not UTF-8, or has a backslash"))
+            name.ok_or_else(|| {
+                Problem::cannot("pack", place, "its name is not UTF-8, or has a backslash")
+            })
         };
         let folders = passed.iter().map(|folder| entry(folder)).collect::<Result<_, _>>()?;
         let mut packing = Self { job: entry(&job)?, files: BTreeMap::new(), folders };
@@ -80,15 +82,20 @@ impl Packing {
     }
 
     fn add(&mut self, name: String, file: &Path) -> Result<(), Problem> {
-        kernjob_os::open(file).map_err(|error| cannot_pack(file, &error.to_string()))?;
+        kernjob_os::open(file).map_err(|error| Problem::cannot("pack", file, error))?;
         if self.files.len() + self.folders.len() + 1 >= MAX_ENTRIES {
-            return Err(cannot_pack(file, &format!("a pack holds at most {MAX_ENTRIES} entries")));
+            return Err(Problem::cannot(
+                "pack",
+                file,
+                format!("a pack holds at most {MAX_ENTRIES} entries"),
+            ));
         }
         match self.files.insert(name, file.to_owned()) {
             Some(other) if paths::resolve(&other) != paths::resolve(file) => {
                 let reason =
                     format!("in the pack it would have the same path as {}", other.display());
-                Err(cannot_pack(file, &reason).help("use a path in which no `..` follows a link"))
+                Err(Problem::cannot("pack", file, &reason)
+                    .help("use a path in which no `..` follows a link"))
             }
             _ => Ok(()),
         }
@@ -122,8 +129,4 @@ impl Packing {
         }
         archive.finish()?.flush()
     }
-}
-
-fn cannot_pack(path: &Path, reason: &str) -> Problem {
-    Problem::new(format!("cannot pack {}: {reason}", path.display()))
 }

@@ -61,7 +61,7 @@ fn a_snapshot_of_a_later_format_is_kept_with_its_data() {
     let snapshot = snapshot_in(folder.path());
     let text = fs::read_to_string(snapshot.propose(&large(0.0)).unwrap()).unwrap();
     fs::write(snapshot.path(), text.replace("kernjob_format: 1", "kernjob_format: 2")).unwrap();
-    assert!(pending(&snapshot).accept().unwrap_err().0.contains("use a later kernjob"));
+    assert!(pending(&snapshot).accept().unwrap_err().message.contains("use a later kernjob"));
     snapshot.withdraw().unwrap();
     assert_eq!(data_files(&snapshot).len(), 1);
 }
@@ -100,7 +100,7 @@ fn bad_data_is_named_and_never_accepted() {
     ] {
         fs::write(&path, bytes).unwrap();
         assert_refused(&snapshot, reason);
-        assert!(pending(&snapshot).accept().unwrap_err().0.contains(reason));
+        assert!(pending(&snapshot).accept().unwrap_err().message.contains(reason));
     }
     fs::remove_file(&path).unwrap();
     assert_refused(&snapshot, "data file is missing");
@@ -113,7 +113,7 @@ fn a_decision_holds_only_for_what_was_seen() {
     snapshot.propose(&floats(&[1.0])).unwrap();
     let seen = pending(&snapshot);
     snapshot.propose(&floats(&[2.0])).unwrap();
-    assert!(seen.accept().unwrap_err().0.contains("changed since kernjob read it"));
+    assert!(seen.accept().unwrap_err().message.contains("changed since kernjob read it"));
     assert!(!snapshot.path().exists());
 }
 

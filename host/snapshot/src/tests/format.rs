@@ -140,6 +140,6 @@ proptest! {
         let at = at % text.len();
         text.replace_range(at..=at, &edit);
         let outcome = files.parse(&files.accepted, &text, 1 << 20);
-        prop_assert!(outcome.map_or_else(|error| error.0.contains(".snap"), |c| !c.arrays.is_empty()));
+        prop_assert!(outcome.map_or_else(|error| error.message.contains(".snap"), |c| !c.arrays.is_empty()));
     }
 }

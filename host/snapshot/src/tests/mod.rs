@@ -49,6 +49,6 @@ fn assert_holds(snapshot: &Snapshot, expected: &Contents) {
 
 #[track_caller]
 fn assert_refused(snapshot: &Snapshot, reason: &str) {
-    let error = snapshot.load(1 << 20).unwrap_err().0;
+    let error = snapshot.load(1 << 20).unwrap_err().message;
     assert!(error.contains(reason) && error.contains(&snapshot.files.stem), "{error}");
 }

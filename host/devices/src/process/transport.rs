@@ -1,12 +1,15 @@
-//! Moves arrays to and from the device in pieces, with both processes copying at once.
+//! Requests and replies. Arrays move in pieces, with both processes copying at once.
 
+use std::io::{self, Write};
 use std::ops::Range;
 use std::time::Instant;
 
-use kernjob_protocol::{Id, Piece, Request, Ring, Transport, WorkerError};
+use kernjob_protocol::{Id, Piece, Reply, Request, Ring, Transport, WorkerError, wire};
 
-use super::Worker;
+use super::{LAST_WORDS, Worker};
 
+/// Requests collect up to this many bytes before they are sent unasked.
+const BATCH_BYTES: usize = 4 << 10;
 /// Up to this many bytes travel in a message even where there is a ring, which needs a round trip.
 const INLINE_BYTES: usize = 32 << 10;
 /// Small enough for a link's buffers to keep it busy while either end copies the next piece.
@@ -40,7 +43,73 @@ impl Worker {
         self.ring.as_mut().filter(|_| (INLINE_BYTES..=Ring::SLOT_BYTES).contains(&piece.len))
     }
 
-    pub(super) fn send_pieces(
+    fn ask_for(
+        &mut self,
+        piece @ Piece { buffer, offset, len, .. }: Piece,
+    ) -> Result<(), WorkerError> {
+        let request = if self.ring_for(&piece).is_some() {
+            Request::ReadToRing(piece)
+        } else {
+            Request::Read { buffer, offset, len }
+        };
+        self.send(&request)
+    }
+}
+
+impl Transport for Worker {
+    fn new_id(&mut self) -> Id {
+        self.next_id += 1;
+        Id(self.next_id)
+    }
+
+    fn set_deadline(&mut self, deadline: Instant) -> Instant {
+        std::mem::replace(&mut self.stream.get_mut().deadline, deadline)
+    }
+
+    fn send(&mut self, request: &Request) -> Result<(), WorkerError> {
+        wire::encode(request, &mut self.outbox);
+        if self.outbox.len() >= BATCH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<(), WorkerError> {
+        let sent = self.stream.get_mut().write_all(&self.outbox);
+        self.outbox.clear();
+        match sent {
+            Ok(()) => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(self.lost(&error)),
+            // The worker is gone, and its last message may say why.
+            Err(_) => loop {
+                self.receive()?;
+            },
+        }
+    }
+
+    fn receive(&mut self) -> Result<Reply, WorkerError> {
+        self.flush()?;
+        match wire::decode(&mut self.stream, &mut self.inbox) {
+            Ok(Reply::Fault(fault)) => Err(WorkerError::Driver(fault)),
+            Ok(reply) => Ok(reply),
+            Err(error) => Err(self.lost(&error)),
+        }
+    }
+
+    fn take_output(&mut self) -> Vec<u8> {
+        // Over a link, output can arrive after the replies that followed it.
+        if self.ring.is_none() && matches!(self.child.try_wait(), Ok(None)) {
+            let deadline = self.set_deadline(Instant::now() + LAST_WORDS);
+            if self.send(&Request::Mark).and_then(|()| self.flush()).is_ok() {
+                self.stream.get_mut().await_mark();
+            }
+            self.set_deadline(deadline);
+        }
+        let output = self.stream.get_mut().take_output();
+        if !output.is_empty() {
+            tracing::debug!(pid = self.child.id(), "worker: {}", String::from_utf8_lossy(&output));
+        }
+        output
+    }
+
+    fn upload(
         &mut self,
         buffer: Id,
         bytes: Range<usize>,
@@ -69,7 +138,7 @@ impl Worker {
         Ok(())
     }
 
-    pub(super) fn fetch_pieces(
+    fn download(
         &mut self,
         buffer: Id,
         bytes: Range<usize>,
@@ -100,15 +169,8 @@ impl Worker {
         Ok(())
     }
 
-    fn ask_for(
-        &mut self,
-        piece @ Piece { buffer, offset, len, .. }: Piece,
-    ) -> Result<(), WorkerError> {
-        let request = if self.ring_for(&piece).is_some() {
-            Request::ReadToRing(piece)
-        } else {
-            Request::Read { buffer, offset, len }
-        };
-        self.send(&request)
+    fn dismiss(mut self: Box<Self>) {
+        self.kill();
+        std::thread::spawn(move || drop(self));
     }
 }
