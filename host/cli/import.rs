@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use clap::Args;
-use kernjob_import::Imported;
+use kernjob_import::{Error, Imported};
 use kernjob_job::{EXTENSION, Problem};
 use kernjob_report::{Exit, print_error, print_warning};
 use rayon::prelude::*;
@@ -38,9 +38,16 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Problem> {
     let mut exit = Exit::Success;
     for (input, imported) in inputs.iter().zip(converted) {
         let folder = arguments.out.join(&input.folder);
-        if let Err(problem) = imported.and_then(|imported| save(&input.path, imported, &folder)) {
-            print_error(&problem);
-            exit = Exit::Invalid;
+        match imported.and_then(|imported| Ok(save(&input.path, imported, &folder)?)) {
+            Ok(()) => {}
+            Err(Error::Invalid(problem)) => {
+                print_error(&problem);
+                exit = Exit::Invalid;
+            }
+            Err(Error::NoClang(problem)) => {
+                print_error(&problem);
+                return Ok(Exit::Unavailable);
+            }
         }
     }
     Ok(exit)

@@ -202,3 +202,26 @@ fn mistakes_are_shown_at_their_line_and_the_other_inputs_are_imported() {
     project.write("empty/notes.txt", "").kernjob("import empty --out out").exits(4);
     project.kernjob("import empty/notes.txt --out out").exits(2).says("`.sim`");
 }
+
+#[test]
+fn only_a_test_with_arguments_needs_clang() {
+    let project = Project::new().env("KERNJOB_CLANG", "no-such-clang");
+    project.write("builds.cl", "kernel void k(global int *out) {}");
+    project.kernjob("import builds.cl --out out").exits(0);
+    project.write("runs.cl", one_test("", "float[1] 1", "out[0] = 1;"));
+    project.kernjob("import runs.cl --out out").exits(3).says("install clang");
+    assert!(!project.path("out/runs").exists());
+}
+
+#[test]
+fn a_source_with_errors_imports_with_all_headers_that_a_device_could_take() {
+    let project = Project::new();
+    let kernel = "#include \"names.h\"\n#include NAMED\n#ifdef OTHER\n#include \"other.h\"\n#endif
+kernel void k(global float *x) { vendor_type y = vendor_function(x); }";
+    project.write("k.cl", kernel).write("k.sim", "k.cl k 1 1 1 1 1 1 <size=4 fill=1 dump>");
+    project.write("names.h", "#define NAMED \"named.h\"\n");
+    project.write("named.h", "").write("other.h", "");
+    project.kernjob("import k.sim --out out").exits(0);
+    assert!(project.read("out/k/k.job.toml").contains("x = { type = \"float\""));
+    assert!(project.path("out/k/named.h").exists() && project.path("out/k/other.h").exists());
+}

@@ -63,7 +63,10 @@ impl Unit {
 }
 
 /// An installed Clang.
-pub struct Clang(PathBuf);
+pub struct Clang {
+    path: PathBuf,
+    is_tolerant: bool,
+}
 
 impl Clang {
     /// The one that `KERNJOB_CLANG` names, or else the newest on the path.
@@ -81,7 +84,15 @@ impl Clang {
         let folders: Vec<_> = std::env::split_paths(&path).collect();
         let mut places =
             names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-        places.find(|place| place.is_file()).map(Self).ok_or(Error::Missing)
+        places
+            .find(|place| place.is_file())
+            .map(|path| Self { path, is_tolerant: false })
+            .ok_or(Error::Missing)
+    }
+
+    /// One that reads as much as it can of a source with errors.
+    pub fn tolerant(self) -> Self {
+        Self { is_tolerant: true, ..self }
     }
 
     /// Reads `source` as a device with this `dialect` would.
@@ -117,10 +128,11 @@ impl Clang {
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("source.cl");
         std::fs::File::create(&file)?.write_all(text.as_bytes())?;
-        let mut clang = Command::new(&self.0);
+        let mut clang = Command::new(&self.path);
         clang.args(["-x", "cl", "-w", "-fno-color-diagnostics", "-fbracket-depth=2048"]);
         let output = clang.args(dialect.arguments()).args(arguments).arg(file).output()?;
-        if output.status.success() {
+        let read_on = output.status.code() == Some(1) && !output.stdout.is_empty();
+        if output.status.success() || self.is_tolerant && read_on {
             return Ok(output.stdout);
         }
         let log = String::from_utf8_lossy(&output.stderr);

@@ -104,6 +104,8 @@ pub struct Node {
     pub detail: String,
     /// Whether an operator follows its operand, a member follows `->`, or a variable has an initialiser.
     pub flag: bool,
+    /// Whether a declaration has an error, which only a tolerant Clang lets through.
+    pub is_invalid: bool,
     /// For a use of a name, its declaration. For a member, the id is that of its field.
     pub refers_to: Option<Declaration>,
     /// Its parts, in order.
@@ -165,6 +167,7 @@ struct Json {
     is_postfix: bool,
     init: Option<String>,
     is_implicit: bool,
+    is_invalid: bool,
     referenced_decl: Option<Box<Json>>,
     referenced_member_decl: Option<String>,
     inner: Vec<Json>,
@@ -228,6 +231,7 @@ fn convert(json: Json, start: usize, len: usize) -> Node {
         ty: Type::new(json.r#type.qual_type, json.r#type.desugared_qual_type),
         detail: if let serde_json::Value::String(value) = json.value { value } else { json.opcode },
         flag: json.is_postfix || json.init.is_some(),
+        is_invalid: json.is_invalid,
         refers_to: used.or(member).map(|(id, kind, name)| Declaration { id, kind, name }),
         children: json
             .array_filler

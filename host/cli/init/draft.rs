@@ -2,9 +2,9 @@
 
 use kernjob_array::Element;
 use kernjob_engine::{Parameter, Signature, Takes, Type};
+use kernjob_import::kernels::{Kernel, Kernels};
 use kernjob_import::write::{Keys, Tables, list, plain, section, string, table};
 use kernjob_protocol::{Access, Space};
-use regex::Regex;
 
 const INIT_ADVICE: &str = "# If the kernel writes every element of an output, remove its `init`.\n# An element that it leaves unwritten then fails the case.";
 const CHECK_ADVICE: &str =
@@ -21,18 +21,29 @@ pub(super) fn program(stem: &str, file: &str, defines: &[String]) -> String {
     section(&format!("[programs.{name}]"), &keys.collect::<Vec<_>>()).trim_start().to_owned()
 }
 
-/// The whole job, with a case for each kernel if there are several.
-pub(super) fn job(program: &str, signatures: &[Signature], source: &str) -> String {
-    let kernel = |signature: &Signature| {
-        Draft::new(signature, source).write((signatures.len() > 1).then_some(&signature.name))
-    };
-    format!("{program}{}", signatures.iter().map(kernel).collect::<String>())
+/// A drafted job.
+pub(super) struct Job {
+    pub text: String,
+    /// Whether each kernel has a check that is not commented out.
+    pub is_checked: bool,
+}
+
+/// The whole job, with a case for each kernel if there are several. The `signatures` are the
+/// driver's; `kernels` adds what only the source tells.
+pub(super) fn job(program: &str, signatures: &[Signature], kernels: &Kernels) -> Job {
+    let mut job = Job { text: program.to_owned(), is_checked: true };
+    for signature in signatures {
+        let draft = Draft::new(signature, kernels.get(&signature.name));
+        job.is_checked &= !draft.tables.checks.is_empty();
+        job.text += &draft.write((signatures.len() > 1).then_some(&signature.name));
+    }
+    job
 }
 
 /// The tables for one kernel.
 #[derive(Default)]
 struct Draft<'a> {
-    source: &'a str,
+    kernel: Option<&'a Kernel>,
     /// The name of the size that everything else is given in.
     size: String,
     tables: Tables,
@@ -44,15 +55,15 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    fn new(signature: &Signature, source: &'a str) -> Self {
+    fn new(signature: &Signature, kernel: Option<&'a Kernel>) -> Self {
         let parameters = &signature.parameters;
         let is_integer = |parameter: &&Parameter| matches!(parameter.takes, Takes::Value(Type::Numeric(Element::Numeric(scalar, 1))) if !scalar.is_float() && scalar.size() > 1);
         let size = ["n", "size", "side", "job_size"].into_iter().find(|name| {
             parameters.iter().all(|parameter| parameter.name != *name || is_integer(&parameter))
         });
-        let mut draft = Self { source, size: size.unwrap_or("n_").to_owned(), ..Self::default() };
+        let mut draft = Self { kernel, size: size.unwrap_or("n_").to_owned(), ..Self::default() };
         let required = signature.required_work_group_size;
-        let rank = work_rank(body(source, &signature.name)).max(
+        let rank = kernel.map_or(1, |kernel| kernel.rank).max(
             required.map_or(1, |sizes| sizes.iter().rposition(|&size| size > 1).unwrap_or(0) + 1),
         );
         // Two sizes on one axis are likely to be a matrix's.
@@ -94,11 +105,12 @@ impl<'a> Draft<'a> {
                 self.tables.params.push((name.clone(), value));
             }
             Takes::Value(ty) => {
-                self.declare(ty);
+                self.declare(name, ty);
                 self.pass(name, &[("fields", "{}".to_owned())]);
             }
             Takes::Pointer(Space::Local, ty) => {
-                let size = self.declare(ty).map_or("64".to_owned(), |ty| format!("sizeof({ty})"));
+                let size =
+                    self.declare(name, ty).map_or("64".to_owned(), |ty| format!("sizeof({ty})"));
                 self.pass(name, &[("local", string(&format!("64 * {size}")))]);
             }
             Takes::Pointer(space, ty) => self.buffer(
@@ -129,7 +141,7 @@ impl<'a> Draft<'a> {
     }
 
     fn buffer(&mut self, name: &str, ty: &Type, shape: &str, is_input: bool) {
-        let element = self.declare(ty).unwrap_or_else(|| {
+        let element = self.declare(name, ty).unwrap_or_else(|| {
             self.pass(name, &[("buffer", string(name)), ("reinterpret", true.to_string())]);
             "uint16".to_owned()
         });
@@ -155,24 +167,21 @@ impl<'a> Draft<'a> {
         vec![("init", 0.to_string()), ("save", string(&format!("{name}.npy")))]
     }
 
-    /// The name of `ty` in the job, with a struct's fields read from the source if they are plain.
-    fn declare(&mut self, ty: &Type) -> Option<String> {
-        let name = match ty {
-            Type::Numeric(element) => return Some(element.to_string()),
-            Type::Other(name) => name.trim_start_matches("struct "),
-            Type::Any => return None,
-        };
-        if !self.tables.types.contains_key(name) {
-            let fields = struct_fields(self.source, name)?;
-            for (ty, _) in
-                fields.iter().filter(|(ty, _)| Element::from_name(ty).is_none() && ty != name)
-            {
-                self.declare(&Type::Other(ty.clone()))?;
+    /// The name in the job of `ty`, which `parameter` has or points to, if a job can describe it.
+    fn declare(&mut self, parameter: &str, ty: &Type) -> Option<String> {
+        match ty {
+            Type::Numeric(element) => Some(element.to_string()),
+            Type::Any => None,
+            Type::Other(spelt) => {
+                let own = self.kernel?.parameters.iter().find(|own| own.name == parameter)?;
+                let Some(Element::Struct(layout)) = &own.ty.element else { return None };
+                // A value finds its type by the driver's name for it, if that is a name.
+                let name = if spelt.contains('(') { &layout.name } else { spelt };
+                let name = name.trim_start_matches("struct ");
+                self.tables.declare(name, layout);
+                Some(name.to_owned())
             }
-            let fields = list(fields.iter().map(|(ty, field)| string(&format!("{ty} {field}"))));
-            self.tables.types.insert(name.to_owned(), vec![("fields", fields)]);
         }
-        Some(name.to_owned())
     }
 
     fn write(mut self, case: Option<&str>) -> String {
@@ -193,53 +202,4 @@ impl<'a> Draft<'a> {
 /// The integers are small enough to be an index, and to fit any type.
 fn random(is_float: bool) -> Keys {
     vec![("init", string(if is_float { "uniform(0, 1)" } else { "integers(0, 16)" }))]
-}
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("names are escaped")
-}
-
-/// The source from a kernel's name to the next kernel.
-fn body<'s>(source: &'s str, kernel: &str) -> &'s str {
-    let rest = regex(&format!(r"\b{}\s*\(", regex::escape(kernel)))
-        .find(source)
-        .map_or(source, |name| &source[name.end()..]);
-    regex(r"(?m)^\s*(__)?kernel\b").split(rest).next().unwrap_or(rest)
-}
-
-/// How many axes of work-items the code asks about.
-fn work_rank(code: &str) -> usize {
-    let asked = regex(r"get_(?:global|local|group)_id\s*\(\s*([12])");
-    asked.captures_iter(code).filter_map(|axis| axis[1].parse::<usize>().ok()).max().unwrap_or(0)
-        + 1
-}
-
-/// The type and the declarator of each field. Running the job holds them against the compiler's.
-fn struct_fields(source: &str, name: &str) -> Option<Vec<(String, String)>> {
-    let code = regex(r"//.*|/\*(?s:.*?)\*/").replace_all(source, " ");
-    let name = regex::escape(name);
-    let found = regex(&format!(
-        r"struct\s+{name}\s*\{{([^{{}}]*)\}}|typedef\s+struct\s*\w*\s*\{{([^{{}}]*)\}}\s*{name}\s*;"
-    ))
-    .captures(&code)?;
-    let declaration = regex(
-        r"^(?:struct\s+)?((?:unsigned\s+)?\w+)\s+(\w+(?:\[\d+\])*(?:\s*,\s*\w+(?:\[\d+\])*)*)$",
-    );
-    let mut fields = Vec::new();
-    for line in found
-        .get(1)
-        .or(found.get(2))?
-        .as_str()
-        .split(';')
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-    {
-        let parts = declaration.captures(line)?;
-        fields.extend(
-            parts[2]
-                .split(',')
-                .map(|field| (parts[1].replace("unsigned ", "u"), field.trim().to_owned())),
-        );
-    }
-    Some(fields)
 }

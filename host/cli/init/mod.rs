@@ -6,9 +6,10 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
+use kernjob_import::kernels::{self, Settings};
 use kernjob_job::{EXTENSION, Job, Problem, read_text};
 use kernjob_modes::Signatures;
-use kernjob_report::{Exit, Purpose};
+use kernjob_report::{Exit, Purpose, print_error};
 use kernjob_runner::{Options, Runner, Suite};
 
 use crate::flags::{DeviceFlags, Flags, run_of};
@@ -52,7 +53,12 @@ pub fn run(Arguments { source, define, devices }: &Arguments) -> Result<Exit, Pr
         return Err(Problem::new(format!("{} has no kernel", source.display())));
     }
 
-    let job = draft::job(&program, &signatures, &text);
+    let folder = source.with_file_name(".");
+    let settings = Settings { folders: vec![folder], defines: define.clone() };
+    let Ok(kernels) = kernels::read(&text, &settings).inspect_err(print_error) else {
+        return Ok(Exit::Unavailable);
+    };
+    let draft::Job { text: job, is_checked } = draft::job(&program, &signatures, &kernels);
     File::create_new(&path).and_then(|mut file| file.write_all(job.as_bytes())).map_err(
         |error| {
             Problem::cannot("write", &path, error)
@@ -60,13 +66,7 @@ pub fn run(Arguments { source, define, devices }: &Arguments) -> Result<Exit, Pr
         },
     )?;
     let mut text = format!("wrote {0}\nrun it with: kernjob run {0}\n", path.display());
-    // Each kernel has a table of steps. The tables of checks are comments unless it writes floats.
-    let count = |table: &str| {
-        job.split("[[cases]]")
-            .filter(|part| part.lines().any(|line| line.starts_with("[[") && line.ends_with(table)))
-            .count()
-    };
-    if count("checks]]") < count("steps]]") {
+    if !is_checked {
         text +=
             "`kernjob test` needs a check for each kernel: complete those that are commented out\n";
     }

@@ -28,7 +28,7 @@ pub use bind::{Parameter, Signature, Takes, Type};
 pub use judge::{Disagreement, Judge, Pair, SnapshotResult, Snapshots, Unwritten, Verdict};
 pub use observation::{Attempt, Keep, Observation, Timed};
 pub use part::Part;
-pub use programs::Headers;
+pub use programs::{Headers, scan_headers};
 pub use session::Session;
 pub use setup::{Observer, Setup};
 pub use stop::{Result, Stop};

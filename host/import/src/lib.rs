@@ -1,10 +1,11 @@
 //! Converts piglit and Oclgrind tests into jobs.
 //!
 //! `piglit` and `oclgrind` each read their format into a `job`, which [`write`](mod@write) lays out as TOML. Both
-//! ask `program` for the kernel's files and signatures, since neither format tells a parameter's
+//! ask `program` for the files and [`kernels`] for the signatures, since neither format tells a parameter's
 //! name or address space. No driver is needed.
 
 mod job;
+pub mod kernels;
 mod oclgrind;
 mod piglit;
 mod program;
@@ -15,8 +16,27 @@ pub mod write;
 
 use std::path::{Path, PathBuf};
 
-use kernjob_expr::Error;
 use kernjob_job::{Excerpt, Problem, read_text};
+
+use kernels::{Kernels, Settings};
+
+/// Why a test was not imported.
+#[derive(Debug)]
+pub enum Error<Mistake = kernjob_expr::Error> {
+    /// The test has a mistake.
+    Invalid(Mistake),
+    /// The test needs Clang, which does not run.
+    NoClang(Problem),
+}
+
+impl<Mistake> From<Mistake> for Error<Mistake> {
+    fn from(mistake: Mistake) -> Self {
+        Self::Invalid(mistake)
+    }
+}
+
+/// Gives the kernels of a source, as [`kernels::read`] does.
+type Reader<'a> = &'a dyn Fn(&str, &Settings) -> Result<Kernels, Problem>;
 
 /// A job with the files that it needs.
 #[derive(Debug)]
@@ -58,7 +78,11 @@ pub fn is_test(path: &Path) -> bool {
 }
 
 /// Converts the test at `path`.
-pub fn import(path: &Path) -> Result<Imported, Problem> {
+pub fn import(path: &Path) -> Result<Imported, Error<Problem>> {
+    import_with(path, &kernels::read)
+}
+
+fn import_with(path: &Path, read: Reader<'_>) -> Result<Imported, Error<Problem>> {
     let format = Format::of(path).ok_or_else(|| {
         Problem::new(format!("cannot import {}", path.display())).help(
             "import takes piglit's `.cl` and `.program_test` files, and Oclgrind's `.sim` files",
@@ -66,16 +90,19 @@ pub fn import(path: &Path) -> Result<Imported, Problem> {
     })?;
     let text = read_text(path).map_err(|error| Problem::cannot("read", path, error))?;
     let job = match format {
-        Format::Kernel => piglit::from_kernel(path, &text),
-        Format::ProgramTest => piglit::from_program_test(path, &text),
-        Format::Simulation => oclgrind::convert(path, &text),
+        Format::Kernel => piglit::from_kernel(path, &text, read),
+        Format::ProgramTest => piglit::from_program_test(path, &text, read),
+        Format::Simulation => oclgrind::convert(path, &text, read),
     };
     job.map(job::Job::finish).map_err(|error| match error {
-        Error::Invalid(mistake) => {
+        Error::Invalid(kernjob_expr::Error::Invalid(mistake)) => {
             let range = mistake.span.start..mistake.span.end;
             let excerpt = Excerpt { path: path.to_owned(), text: text.into(), range };
-            Problem { message: mistake.message, excerpt: Some(excerpt), help: mistake.help }
+            Problem { message: mistake.message, excerpt: Some(excerpt), help: mistake.help }.into()
         }
-        other => Problem::new(format!("cannot import {}: {other:?}", path.display())),
+        Error::Invalid(other) => {
+            Problem::new(format!("cannot import {}: {other:?}", path.display())).into()
+        }
+        Error::NoClang(problem) => Error::NoClang(problem),
     })
 }

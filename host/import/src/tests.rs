@@ -1,13 +1,16 @@
 //! Seeded properties of both parsers, and the reading of signatures.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::sync::Mutex;
 
 use kernjob_job::{Job, Problem};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::program::{Program, Settings};
+use crate::Error;
+use crate::kernels::{self, Kernels, Parameter, Settings};
 
 const KERNEL: &str = "\
 #define NAME(T) scale_##T
@@ -80,11 +83,21 @@ const ODD_WORDS: [&str; 24] = [
     "[program source]\n",
 ];
 
+/// Asks Clang once about each source, which keeps the properties quick.
+fn read_once(text: &str, settings: &Settings) -> Result<Kernels, Problem> {
+    static KNOWN: Mutex<BTreeMap<(String, Vec<String>), Kernels>> = Mutex::new(BTreeMap::new());
+    let (mut known, key) = (KNOWN.lock().unwrap(), (text.to_owned(), settings.defines.clone()));
+    Ok(known.entry(key).or_insert_with(|| kernels::read(text, settings).unwrap()).clone())
+}
+
 fn import(name: &str, text: &str, kernel: &str) -> Result<String, Problem> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.cl"), kernel).unwrap();
     fs::write(folder.path().join(name), text).unwrap();
-    crate::import(&folder.path().join(name)).map(|imported| imported.job)
+    match crate::import_with(&folder.path().join(name), &read_once) {
+        Ok(imported) => Ok(imported.job),
+        Err(Error::Invalid(problem) | Error::NoClang(problem)) => Err(problem),
+    }
 }
 
 /// The `init` of the first buffer, as doubles or as integers.
@@ -124,13 +137,13 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn damaged_piglit_tests_give_a_job_or_a_place(text in damaged(PIGLIT), kernel in damaged(KERNEL)) {
-        assert_job_or_place("a.program_test", &text, &kernel);
+    fn damaged_piglit_tests_give_a_job_or_a_place(text in damaged(PIGLIT)) {
+        assert_job_or_place("a.program_test", &text, KERNEL);
     }
 
     #[test]
-    fn damaged_simulations_give_a_job_or_a_place(text in damaged(SIM), kernel in damaged(KERNEL)) {
-        assert_job_or_place("a.sim", &text, &kernel);
+    fn damaged_simulations_give_a_job_or_a_place(text in damaged(SIM)) {
+        assert_job_or_place("a.sim", &text, KERNEL);
     }
 
     #[test]
@@ -160,6 +173,16 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn damaged_kernels_give_a_job_or_a_place(kernel in damaged(KERNEL)) {
+        prop_assert!(import("a.program_test", PIGLIT, &kernel).is_ok());
+        assert_job_or_place("a.sim", SIM, &kernel);
+    }
+}
+
 #[test]
 fn the_undamaged_samples_import_with_any_line_ends() {
     for (name, text) in [("a.program_test", PIGLIT), ("a.sim", SIM)] {
@@ -172,9 +195,8 @@ fn the_undamaged_samples_import_with_any_line_ends() {
 }
 
 fn signature(source: &str) -> String {
-    let program =
-        Program::from_source("k.cl".as_ref(), source.to_owned(), &Settings::default()).unwrap();
-    let describe = |parameter: &crate::program::Parameter| {
+    let kernels = kernels::read(source, &Settings::default()).unwrap();
+    let describe = |parameter: &Parameter| {
         let ty = &parameter.ty;
         let element = ty
             .element
@@ -187,7 +209,7 @@ fn signature(source: &str) -> String {
             parameter.name
         )
     };
-    program.kernels["k"].iter().map(describe).collect::<Vec<_>>().join(", ")
+    kernels["k"].parameters.iter().map(describe).collect::<Vec<_>>().join(", ")
 }
 
 #[test]
@@ -224,6 +246,25 @@ fn signatures_are_read_through_macros_typedefs_and_attributes() {
         ),
         ("typedef struct { char a; struct { long b, c; } d; } S; kernel void k(S s) {}", "S:24 s"),
         ("#define f(x) x(x)\n#define a a a\nint y = f(f) a;\nkernel void k(int n) {}", "int:4 n"),
+        (
+            "#include \"lost.h\"\nkernel void k(global odd *a, global uint *b) { no C }",
+            "? *a, uint:4 *b",
+        ),
+        (
+            "typedef float v __attribute__((ext_vector_type(2))); typedef v row[3]; enum { N = 2 };
+             typedef struct { row m[N]; } S, *P; kernel void k(S s, global v *a, global row *b) {}",
+            "S:48 s, float2:8 *a, ? *b",
+        ),
+        (
+            "typedef struct { int a; } __attribute__((aligned(16))) A; typedef union { int a; } U;
+             typedef struct { int a __attribute__((aligned(4))); } B; typedef enum { X } E;
+             kernel void k(A a, U u, B b, E e) {}",
+            "? a, ? u, B:4 b, int:4 e",
+        ),
+        (
+            "#if __OPENCL_VERSION__ == 120 && !defined cl_khr_fp16\nkernel void k(double d) {}\n#endif",
+            "double:8 d",
+        ),
     ];
     for (source, expected) in cases {
         assert_eq!(signature(source), expected, "{source}");

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use kernjob_array::{Element, Struct};
+
 /// A list that is longer than this is wrapped.
 const WIDTH: usize = 72;
 
@@ -22,6 +24,24 @@ pub struct Tables {
 }
 
 impl Tables {
+    /// Adds `layout` to the types as `name`, with the structs in it.
+    pub fn declare(&mut self, name: &str, layout: &Struct) {
+        let mut fields = Vec::new();
+        for (field, _) in &layout.fields {
+            if let Element::Struct(inner) = &field.element {
+                self.declare(&inner.name, inner);
+            }
+            let dims: String = field.dims.iter().map(|size| format!("[{size}]")).collect();
+            fields.push(string(&format!("{} {}{dims}", field.element, field.name)));
+        }
+        let mut keys = vec![("fields", list(fields))];
+        let unpacked = layout.fields.iter().map(|(field, _)| field.clone()).collect();
+        if Struct::new(&layout.name, unpacked, false).as_ref() != Some(layout) {
+            keys.push(("packed", true.to_string()));
+        }
+        self.types.insert(name.to_owned(), keys);
+    }
+
     /// As the job's own tables, or as an entry of `[[cases]]` with the name `case`.
     pub fn write(&self, case: Option<&str>) -> String {
         let (mut text, prefix) = match case {

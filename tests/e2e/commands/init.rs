@@ -73,3 +73,30 @@ fn a_job_that_still_needs_a_check_says_so() {
     project.write("real.cl", "kernel void put(global float *z) { *z = 1; }");
     project.kernjob("init real.cl").exits(0).never_says("needs a check");
 }
+
+#[test]
+fn axes_and_structs_are_found_through_headers_macros_and_calls() {
+    let project = Project::new();
+    let header = "typedef float real;
+struct __attribute__((packed)) cell { char tag; struct { real at[SIDES]; } inner; };
+typedef struct cell Cell;
+#define DOWN 1
+size_t row(void) { return get_global_id(DOWN); }";
+    let source = "#include \"cell.h\"
+kernel void k(global Cell *cells, Cell one) {
+    // Not get_global_id(2).
+    cells[row() * get_global_size(0) + get_global_id(0)].tag = one.tag;
+}";
+    project.write("cell.h", header).write("k.cl", source).kernjob("init k.cl -D SIDES=3").exits(0);
+    let job = project.read("k.job.toml");
+    assert!(job.contains("global = [\"n\", \"n\"]") && job.contains("float at[3]"), "{job}");
+    project.report("run k.job.toml").passes();
+}
+
+#[test]
+fn without_clang_no_job_is_written() {
+    let project = Project::new().env("KERNJOB_CLANG", "no-such-clang");
+    project.write("k.cl", "kernel void put(global int *z) { *z = 1; }");
+    project.kernjob("init k.cl").exits(3).says("install clang");
+    assert!(!project.path("k.job.toml").exists());
+}

@@ -109,8 +109,14 @@ pub fn import(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let (test, kernel) = text.split_once("\n---\n").unwrap_or((&text, ""));
     file("k.cl", kernel.as_bytes());
-    let imports =
-        |name| kernjob_import::import(&file(name, test.as_bytes())).inspect_err(show).is_ok();
+    let imports = |name| match kernjob_import::import(&file(name, test.as_bytes())) {
+        Ok(_) => true,
+        Err(kernjob_import::Error::Invalid(problem)) => {
+            show(&problem);
+            false
+        }
+        Err(kernjob_import::Error::NoClang(problem)) => panic!("{problem:?}"),
+    };
     ["a.cl", "a.program_test", "a.sim"].map(imports).contains(&true)
 }
 

@@ -39,7 +39,7 @@ pub struct Headers {
 
 impl Headers {
     /// Why the compiler must not be asked to include them.
-    pub(super) fn mistake(&self) -> Option<String> {
+    pub fn mistake(&self) -> Option<String> {
         if let Some(name) = &self.ambiguous {
             return Some(format!(
                 "the sources' folders have different files called `{name}`: include it by its name and not through a macro, or rename one"
@@ -96,7 +96,8 @@ fn way_between(from: &Path, to: &Path) -> Option<String> {
     (!down.contains(['"', '>', '\\', '\n'])).then(|| format!("{}./{down}/", "../".repeat(up)))
 }
 
-pub(super) fn scan(source: &str, folders: &[PathBuf]) -> Headers {
+/// The headers that `source` could include from these `folders`.
+pub fn scan(source: &str, folders: &[PathBuf]) -> Headers {
     let mut headers =
         Headers { found: Vec::new(), absent: Vec::new(), is_complete: true, ambiguous: None };
     let mut pending: Vec<(Option<PathBuf>, String)> = vec![(None, source.to_owned())];

@@ -16,7 +16,7 @@ use kernjob_protocol::WorkerError;
 use kernjob_protocol::{Built, Code, Id, Reply, Request};
 use serde_bytes::ByteBuf;
 
-pub use headers::Headers;
+pub use headers::{Headers, scan as scan_headers};
 pub(crate) use probe::element_for_code;
 pub(crate) use probe::type_code;
 use request::Order;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kernjob_array::{Element, Struct};
 
 use super::values::{Values, fields};
-use crate::program::{Parameter, Type};
+use crate::kernels::{Parameter, Type};
 use crate::write::{Keys, Tables, list, plain, sizes, string, table};
 
 /// Names that mean something else in a job's expressions.

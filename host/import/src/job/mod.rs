@@ -3,17 +3,15 @@
 mod case;
 mod values;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
-
-use kernjob_array::{Element, Struct};
 
 pub(crate) use case::{Case, Range};
 pub(crate) use values::{Values, cast};
 
 use crate::Imported;
 use crate::program::Program;
-use crate::write::{Keys, Tables, list, section, string};
+use crate::write::{Keys, Tables, section, string};
 
 pub(crate) struct Job {
     pub description: String,
@@ -39,7 +37,7 @@ impl Job {
         text += &section("[programs.main]", &[self.program.keys, self.build].concat());
         let mut shared = take_shared(&mut self.cases);
         for layout in self.cases.iter().flat_map(|case| &case.structs) {
-            declare(layout, &mut shared.types);
+            shared.declare(&layout.name, layout);
         }
         shared.xfail.extend(self.xfail);
         text += &shared.write(None);
@@ -49,23 +47,6 @@ impl Job {
         }
         Imported { job: text, files: self.program.files, is_unchecked }
     }
-}
-
-fn declare(layout: &Struct, types: &mut BTreeMap<String, Keys>) {
-    let mut fields = Vec::new();
-    for (field, _) in &layout.fields {
-        if let Element::Struct(inner) = &field.element {
-            declare(inner, types);
-        }
-        let dims: String = field.dims.iter().map(|size| format!("[{size}]")).collect();
-        fields.push(string(&format!("{} {}{dims}", field.element, field.name)));
-    }
-    let mut keys = vec![("fields", list(fields))];
-    let unpacked = layout.fields.iter().map(|(field, _)| field.clone()).collect();
-    if Struct::new(&layout.name, unpacked, false).as_ref() != Some(layout) {
-        keys.push(("packed", true.to_string()));
-    }
-    types.insert(layout.name.clone(), keys);
 }
 
 /// Moves what all `cases` have in common to the job's own tables.

@@ -10,13 +10,19 @@ use kernjob_array::{Element, Scalar};
 use kernjob_expr::Result;
 
 use crate::job::{Case, Job, Range};
-use crate::program::{Parameter, Program, Settings, locate};
+use crate::kernels::{Parameter, Settings};
+use crate::program::{Program, locate};
 use crate::words::{Word, Words};
 use crate::write::string;
+use crate::{Error, Reader};
 use contents::Contents;
 use header::Header;
 
-pub(crate) fn convert(path: &Path, text: &str) -> Result<Job> {
+pub(crate) fn convert(
+    path: &Path,
+    text: &str,
+    read: Reader<'_>,
+) -> std::result::Result<Job, Error> {
     let mut words = words(Word::file(text));
     let name = words.next("the program's file")?;
     let file = locate(path, name.text).ok_or_else(|| {
@@ -26,12 +32,9 @@ pub(crate) fn convert(path: &Path, text: &str) -> Result<Job> {
     let program = Program::from_file(&file, &Settings::default())
         .map_err(|error| name.error(format!("cannot read {}: {error}", file.display())))?;
     let kernel = words.next("the kernel's name")?;
-    let mut known: Vec<_> = program.kernels.keys().collect();
-    known.sort();
-    let parameters = program
-        .kernels
-        .get(kernel.text)
-        .ok_or_else(|| kernel.span().unknown("kernel", kernel.text, known))?;
+    let kernels = program.kernels(read)?;
+    let unknown = || kernel.span().unknown("kernel", kernel.text, kernels.keys());
+    let parameters = &kernels.get(kernel.text).ok_or_else(unknown)?.parameters;
     let mut sizes =
         |what| (0..3).map(|_| words.next(what)?.positive_size()).collect::<Result<Vec<_>>>();
     let range = Range {

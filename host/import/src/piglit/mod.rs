@@ -9,12 +9,14 @@ mod test;
 use std::io;
 use std::path::Path;
 
-use kernjob_expr::{Result, Span};
+use kernjob_expr::Span;
 
 use crate::job::Job;
-use crate::program::{Program, Settings};
+use crate::kernels::{Kernels, Settings};
+use crate::program::Program;
 use crate::words::Word;
 use crate::write::string;
+use crate::{Error, Reader};
 use sections::{Document, is_set};
 
 const OPEN: &str = "/*!";
@@ -30,7 +32,7 @@ pub(crate) fn has_config(source: &str) -> bool {
 }
 
 /// As in piglit, a kernel without a test in it only has to build.
-pub(crate) fn from_kernel(path: &Path, source: &str) -> Result<Job> {
+pub(crate) fn from_kernel(path: &Path, source: &str, read: Reader<'_>) -> Result<Job, Error> {
     let program = |settings: &Settings| {
         Program::from_source(path, source.to_owned(), settings)
             .map_err(|error| unreadable(path, &error, Span::default()))
@@ -42,14 +44,14 @@ pub(crate) fn from_kernel(path: &Path, source: &str) -> Result<Job> {
     let (config, _) = rest
         .rsplit_once(CLOSE)
         .ok_or_else(|| opening.error(format!("this comment does not end with `{CLOSE}`")))?;
-    convert(path, &Document::parse(Word::file(source).part(config))?, program)
+    convert(path, &Document::parse(Word::file(source).part(config))?, read, program)
 }
 
-pub(crate) fn from_program_test(path: &Path, text: &str) -> Result<Job> {
+pub(crate) fn from_program_test(path: &Path, text: &str, read: Reader<'_>) -> Result<Job, Error> {
     let document = Document::parse(Word::file(text))?;
     let config = &document.config;
     let beside = |name: String| path.parent().unwrap_or(Path::new("")).join(name);
-    convert(path, &document, |settings| {
+    convert(path, &document, read, |settings| {
         match (config.get("program_source_file"), config.get("program_binary_file"), document.source) {
         (Some(entry), None, None) => {
             let file = beside(entry.text());
@@ -74,8 +76,9 @@ fn unreadable(path: &Path, error: &io::Error, span: Span) -> kernjob_expr::Error
 fn convert(
     path: &Path,
     document: &Document<'_>,
-    program: impl FnOnce(&Settings) -> Result<Program>,
-) -> Result<Job> {
+    read: Reader<'_>,
+    program: impl FnOnce(&Settings) -> kernjob_expr::Result<Program>,
+) -> Result<Job, Error> {
     let Document { config, tests, .. } = document;
     let (build, settings) = requirements::build(config, path)?;
     let mut job =
@@ -86,14 +89,16 @@ fn convert(
     if is_set(config.get("expect_build_fail"))? {
         if let Some(test) = tests.first() {
             let message = "a file with `expect_build_fail` cannot have a `[test]`";
-            return Err(test.header.error(message));
+            return Err(test.header.error(message).into());
         }
         job.xfail.push(vec![
             ("kind", string("build")),
             ("reason", string("the test has expect_build_fail")),
         ]);
     }
+    let has_arguments = tests.iter().flat_map(|test| &test.entries).any(test::is_argument);
+    let kernels = if has_arguments { job.program.kernels(read)? } else { Kernels::new() };
     job.cases =
-        tests.iter().map(|test| test::case(test, config, &job.program)).collect::<Result<_>>()?;
+        tests.iter().map(|test| test::case(test, config, &kernels)).collect::<Result<_, _>>()?;
     Ok(job)
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use kernjob_expr::Result;
 
 use super::sections::{Entry, Section, is_set};
-use crate::program::{Settings, locate};
+use crate::kernels::Settings;
+use crate::program::locate;
 use crate::write::{Keys, escape_braces, list, plain, string};
 
 /// The keys of the job's device.

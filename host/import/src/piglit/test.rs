@@ -9,7 +9,7 @@ use kernjob_protocol::ImageFormat;
 use super::argument::{Argument, Contents, Data};
 use super::sections::{Entry, Section, is_set};
 use crate::job::{Case, Range, Values};
-use crate::program::Program;
+use crate::kernels::Kernels;
 use crate::write::{Keys, string, table};
 
 /// What piglit gives a `local` pointer for a null buffer, whatever its length: a handle's size.
@@ -23,13 +23,13 @@ struct ArgumentPair {
     output: Option<Argument>,
 }
 
-pub(super) fn case(test: &Section<'_>, config: &Section<'_>, program: &Program) -> Result<Case> {
+pub(super) fn case(test: &Section<'_>, config: &Section<'_>, kernels: &Kernels) -> Result<Case> {
     let setting = |key: &str| test.get(key).or_else(|| config.get(key));
     let kernel = setting("kernel_name")
         .ok_or_else(|| test.header.error("this test has no `kernel_name`"))?
         .word()?
         .text;
-    let parameters = program.kernels.get(kernel).map(Vec::as_slice);
+    let parameters = kernels.get(kernel).map(|kernel| &kernel.parameters[..]);
     let mut case =
         Case::new(test.get("name").map_or_else(|| kernel.to_owned(), Entry::text), parameters);
     for (expected, (index, slot)) in slots(test)?.into_iter().enumerate() {
@@ -49,11 +49,13 @@ pub(super) fn case(test: &Section<'_>, config: &Section<'_>, program: &Program) 
     Ok(case)
 }
 
+pub(super) fn is_argument(entry: &Entry<'_>) -> bool {
+    entry.key.is("arg_in") || entry.key.is("arg_out")
+}
+
 fn slots(test: &Section<'_>) -> Result<BTreeMap<usize, ArgumentPair>> {
     let mut slots = BTreeMap::new();
-    for entry in
-        test.entries.iter().filter(|entry| entry.key.is("arg_in") || entry.key.is("arg_out"))
-    {
+    for entry in test.entries.iter().filter(|entry| is_argument(entry)) {
         let mut words = entry.words();
         let index = words.next("the argument's index")?;
         let span = entry.key.span().to(index.span());

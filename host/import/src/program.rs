@@ -1,36 +1,23 @@
-//! The program of a test: the files that go beside the job, and its kernels' signatures.
+//! The program of a test: the files that go beside the job.
 
-mod brackets;
-mod declarations;
-mod macros;
-mod preprocess;
-mod tokens;
-
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use kernjob_engine::scan_headers;
 use kernjob_job::read_text;
 use kernjob_os::paths::normalize;
 
-pub(crate) use declarations::{Parameter, Type};
-use preprocess::Preprocessor;
-
+use crate::kernels::{Kernels, Settings};
 use crate::write::{Keys, list, plain};
+use crate::{Error, Reader};
 
 pub(crate) struct Program {
     /// The keys that name its files in the job.
     pub keys: Keys,
     pub files: Vec<(PathBuf, Vec<u8>)>,
-    pub kernels: HashMap<String, Vec<Parameter>>,
-}
-
-/// What a test tells the preprocessor.
-#[derive(Default)]
-pub(crate) struct Settings {
-    pub folders: Vec<PathBuf>,
-    /// `NAME` or `NAME=VALUE`.
-    pub defines: Vec<String>,
+    /// A binary has none.
+    source: Option<(String, Settings)>,
 }
 
 impl Program {
@@ -47,9 +34,8 @@ impl Program {
         let path = normalize(&std::path::absolute(path)?);
         let folder = path.parent().unwrap_or(&path);
         let folders = [vec![folder.to_owned()], settings.folders.clone()].concat();
-        let mut preprocessor = Preprocessor::new(folders, &settings.defines);
-        preprocessor.read(&path, &source, true, 0);
-        let Preprocessor { code, mut headers, .. } = preprocessor;
+        let whole = Settings { folders, defines: settings.defines.clone() };
+        let mut headers = headers(&source, &whole)?;
         headers.remove(&path);
 
         // The copies lie to one another as the originals do, so no `#include` changes.
@@ -70,14 +56,13 @@ impl Program {
         if !include.is_empty() {
             keys.push(("include", list(include.iter().map(|folder| named(folder)))));
         }
-        let mut files = vec![(relative(&path), source.into_bytes())];
+        let mut files = vec![(relative(&path), source.clone().into_bytes())];
         for header in &headers {
             let text = read_text(header)
                 .map_err(|error| io::Error::other(format!("{}: {error}", header.display())))?;
             files.push((relative(header), text.into_bytes()));
         }
-        let code: Vec<_> = code.iter().map(|token| &*token.text).collect();
-        Ok(Self { keys, files, kernels: declarations::kernels(&code) })
+        Ok(Self { keys, files, source: Some((source, whole)) })
     }
 
     /// A device's binary, which tells no signatures.
@@ -85,8 +70,39 @@ impl Program {
         let (name, binary) =
             (path.file_name().unwrap_or_default(), kernjob_os::read(path, u64::MAX)?);
         let keys = vec![("binary", plain(&name.to_string_lossy()))];
-        Ok(Self { keys, files: vec![(name.into(), binary)], kernels: HashMap::new() })
+        Ok(Self { keys, files: vec![(name.into(), binary)], source: None })
     }
+
+    /// Its kernels. This starts Clang, which takes far longer than all else.
+    pub(crate) fn kernels(&self, read: Reader<'_>) -> Result<Kernels, Error> {
+        let Some((text, settings)) = &self.source else { return Ok(Kernels::new()) };
+        read(text, settings).map_err(Error::NoClang)
+    }
+}
+
+/// Every header that is named, in branches not taken too: another device may take them.
+fn headers(
+    source: &str,
+    Settings { folders, defines }: &Settings,
+) -> io::Result<BTreeSet<PathBuf>> {
+    let mut text = format!("{}\n{source}", defines.join("\n"));
+    let mut headers = scan_headers(&text, folders);
+    if !headers.is_complete {
+        // The macro that names a header may be defined in another.
+        text.extend(headers.found.iter().map(|(_, header)| String::from_utf8_lossy(header)));
+        headers.found.extend(scan_headers(&text, folders).found);
+    }
+    if let Some(mistake) = headers.mistake() {
+        return Err(io::Error::other(mistake));
+    }
+    let is_relative = |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder));
+    Ok(headers
+        .found
+        .iter()
+        .map(|(path, _)| path)
+        .filter(is_relative)
+        .map(|path| normalize(path))
+        .collect())
 }
 
 /// The path `name` that the test at `input` gives relative to its tool's working folder: the
