@@ -56,7 +56,10 @@ impl Dialect {
     /// Directives that put the device's macros in the place of Clang's.
     pub(crate) fn prelude(&self) -> String {
         let own = self.macros.iter().map(|(name, value)| match value {
-            Some(value) if value == name => String::new(),
+            // PoCL renames each built-in with a macro.
+            Some(value) if value.trim_start_matches("_cl_") == name => {
+                format!("#ifndef {name}\n#define {name} {name}\n#endif\n")
+            }
             Some(value) => format!("#undef {name}\n#define {name} {value}\n"),
             None => format!("#undef {name}\n"),
         });

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use kernjob_cache::{Cache, Key};
 use kernjob_protocol::{Built, Id, Request, Transport, WorkerError};
+use kernjob_sanitizer::Instrumented;
 use serde_bytes::ByteBuf;
 
 /// How many programs a worker keeps between cases.
-const MOST_KEPT: usize = 32;
+const MOST_KEPT: usize = 64;
 
 /// What a worker has built.
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub struct ProgramCache {
     pub loaded: Vec<Loaded>,
     /// What its compiler has said about programs.
     pub answers: HashMap<Key, Vec<u64>>,
+    /// Programs as the sanitizer has rewritten them, or why it cannot.
+    pub rewritten: HashMap<Key, Result<Arc<Instrumented>, String>>,
     /// The programs whose variables a run may have changed.
     changed: HashSet<Id>,
 }
@@ -45,6 +48,13 @@ impl Loaded {
 }
 
 impl ProgramCache {
+    /// The program with this `key`, which then counts as the last used.
+    pub fn take(&mut self, key: Key) -> Option<Loaded> {
+        let position = self.loaded.iter().position(|loaded| loaded.key == Some(key))?;
+        self.loaded[position..].rotate_left(1);
+        self.loaded.last().cloned()
+    }
+
     /// Before a run, gives a program's variables their initial values.
     pub fn reset_variables(
         &mut self,
@@ -73,6 +83,9 @@ impl ProgramCache {
         worker: &mut dyn Transport,
         cache: &Cache,
     ) -> Result<(), WorkerError> {
+        if self.rewritten.len() > MOST_KEPT {
+            self.rewritten.clear();
+        }
         let is_slow = self.has_new();
         let programs = std::mem::take(&mut self.loaded);
         let too_old = programs.len().saturating_sub(MOST_KEPT);

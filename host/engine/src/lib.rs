@@ -6,6 +6,7 @@
 //!
 //! A [`Session`] has the `programs` built in a worker. It has `bind` match the steps with the kernels,
 //! and `execute` run them. `judge` looks at each `part` of the results, and for `poison` in them.
+//! To `sanitize` is to run them with checks added.
 //! A [`Stop`] says why a case ends early, as past one of the device's `limits`.
 
 mod bind;
@@ -17,6 +18,7 @@ mod observation;
 mod part;
 mod poison;
 mod programs;
+mod sanitize;
 mod session;
 mod setup;
 mod stop;
@@ -28,7 +30,12 @@ pub use bind::{Parameter, Signature, Takes, Type};
 pub use judge::{Disagreement, Judge, Pair, SnapshotResult, Snapshots, Unwritten, Verdict};
 pub use observation::{Attempt, Keep, Observation, Timed};
 pub use part::Part;
+<<<<<<< HEAD
 pub use programs::{Headers, scan_headers};
+=======
+pub use programs::Headers;
+pub use sanitize::Sanitized;
+>>>>>>> d03125e (Check every access on the device before a case runs as written)
 pub use session::Session;
 pub use setup::{Observer, Setup};
 pub use stop::{Result, Stop};

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use kernjob_array::Array;
 use kernjob_events::Failure;
-use kernjob_expr::Span;
+use kernjob_expr::{Span, Value};
 use kernjob_job::{Buffer, Check, Plan, Results, Target};
 
 use crate::bind::Usage;
@@ -68,6 +68,8 @@ pub struct Observation {
     /// The launches, if they were timed.
     pub timings: Vec<Timed>,
     pub(crate) usage: Usage,
+    /// Whether a buffer that kernels may read started as poison.
+    pub(crate) has_readable_poison: bool,
     /// How many steps ran, counting those in loops each time and the loops themselves not at all.
     pub steps: usize,
     /// Where a run that was stopped ended, with the values of the loop variables.
@@ -112,4 +114,9 @@ impl Observation {
         let seen = self.moments.get(&None).and_then(|moment| moment.0.get(&buffer.index));
         seen.map(|seen| Part::whole(buffer, &seen.leaves)).unwrap_or_default()
     }
+}
+
+/// The values of the loop variables, as in `i = 3, j = 0`.
+pub(crate) fn round_text(round: &[(&str, Value)]) -> String {
+    Vec::from_iter(round.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
 }

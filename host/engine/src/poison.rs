@@ -2,30 +2,32 @@
 
 use std::ops::Range;
 
-use kernjob_array::{Array, Element, Native, Region, with_native};
+use kernjob_array::{Array, Element, Region, with_native};
 use rayon::prelude::*;
 
 /// The number of different poisons.
 pub(crate) const POISONS: usize = 4;
 
-/// The byte that fills a buffer without `init`. For floats the first is a NaN, which spreads.
+/// The byte that fills a buffer without `init`. For floats the first is a NaN, which spreads. Among
+/// the first three are a large and a small value, since `max` drops one and `min` the other.
 pub(crate) fn poison(element: &Element, attempt: usize) -> u8 {
     let has_float = element.leaves().iter().any(|leaf| leaf.scalar.is_float());
-    let bytes: [u8; POISONS] =
-        if has_float { [0xff, 0xa5, 0x5a, 0xc3] } else { [0xa5, 0x5a, 0xc3, 0x3c] };
-    bytes[attempt]
+    if has_float { [0xff, 0x5a, 0xda, 0x00][attempt] } else { variable_poison(attempt) }
 }
 
-/// One bit for each element of `region` that has `byte` throughout, `or_nan`; empty if none does.
-pub(crate) fn poisoned(array: &Array, region: &Region, byte: u8, or_nan: bool) -> Vec<u64> {
+/// The same for integers, and for a checked run's local and private memory.
+pub(crate) fn variable_poison(attempt: usize) -> u8 {
+    [0xa5, 0x5a, 0x00, 0xda][attempt]
+}
+
+/// One bit for each element of `region` that has `byte` throughout; empty if none does.
+pub(crate) fn poisoned(array: &Array, region: &Region, byte: u8) -> Vec<u64> {
     const PIECE: usize = 1 << 16;
     let piece = |start: usize| region.runs(start..region.count().min(start + PIECE));
     with_native!(array.scalar(), T => {
         const SIZE: usize = size_of::<T>();
         let scalars = array.as_slice::<T>();
-        let is_poison = |scalar: &T| {
-            (bytemuck::cast::<_, [u8; SIZE]>(*scalar) == [byte; SIZE]) | (or_nan & scalar.widen().to_f64().is_nan())
-        };
+        let is_poison = |scalar: &T| bytemuck::cast::<_, [u8; SIZE]>(*scalar) == [byte; SIZE];
         let holds = |run: Range<usize>| scalars[run].iter().map(|scalar| u8::from(is_poison(scalar)));
         let has_any = |start| piece(start).any(|run| holds(run).fold(0, |any, holds| any | holds) == 1);
         if !(0..region.count()).into_par_iter().step_by(PIECE).any(has_any) {

@@ -12,15 +12,16 @@ use kernjob_protocol::Request;
 use crate::bind::{self, Kernels, Signature};
 use crate::describe::describe;
 use crate::execute::Execution;
-use crate::judge::{PoisonMarks, Unwritten, Verdict};
+use crate::judge::{Unwritten, Verdict, has_unreferenced_results, moved};
 use crate::observation::{Attempt, Observation};
 use crate::poison::POISONS;
+use crate::sanitize::Sightings;
 use crate::setup::Setup;
 use crate::stop::{Result, Stop};
 
 /// Dropping it unlocks the devices and gives the workers back, unless the case has damaged them.
 pub struct Session<'s, 'a> {
-    setup: &'s Setup<'a>,
+    pub(crate) setup: &'s Setup<'a>,
     /// In the order of `[devices]`.
     devices: Vec<DeviceSession<'a>>,
     /// Whether the next run's output goes to the case's log.
@@ -180,37 +181,65 @@ impl<'s, 'a> Session<'s, 'a> {
 
     /// Runs the steps once, from the initial contents. Only the first run adds to the case's log.
     pub fn run(&mut self, attempt: Attempt) -> Result<Observation> {
-        let is_logged = self.is_logged;
-        self.reset_variables()?;
-        self.is_logged = false;
+        let (mut output, timeout) = (Vec::new(), self.setup.plan.timeout);
+        let observation = self.execute(attempt, None, timeout, &mut output);
+        if std::mem::take(&mut self.is_logged) {
+            self.setup.host.log.append(&output);
+        }
+        observation
+    }
+
+    /// Adds to `output` what the kernels print.
+    pub(crate) fn execute(
+        &mut self,
+        attempt: Attempt,
+        sightings: Option<&Sightings>,
+        timeout: Duration,
+        output: &mut Vec<u8>,
+    ) -> Result<Observation> {
+        self.renew()?;
         let Setup { plan, observer, devices, .. } = self.setup;
         let kernels = self.kernels();
         let steps = bind::steps(plan, &kernels)?;
         observer.enter(Stage::Running);
         let attempt = Attempt { is_timed: attempt.is_timed || observer.wants_times(), ..attempt };
         let progress = &|stage| observer.enter(stage);
-        let observation =
-            Execution { plan, kernels: &kernels, steps: &steps, attempt, progress }.run();
-        for kernels in &kernels {
-            let output = kernels.lease.borrow_mut().worker.take_output();
-            if is_logged {
-                self.setup.host.log.append(&output);
-            }
+        let observation = Execution {
+            plan,
+            kernels: &kernels,
+            steps: &steps,
+            attempt,
+            sightings,
+            timeout,
+            progress,
         }
+        .run();
+        output.extend(
+            kernels.iter().flat_map(|kernels| kernels.lease.borrow_mut().worker.take_output()),
+        );
         let observation = observation.map_err(|stop| self.setup.true_cause(stop))?;
         observer.timed(&observation.timings, devices);
         Ok(observation)
     }
 
-    /// Runs the steps; and again with other poisons, while it is unclear what they left unwritten.
-    pub fn observe(&mut self, verdict: &mut Verdict) -> Result<(Observation, Unwritten<'s>)> {
+    /// Runs the steps; and again with other poisons, while it is unclear what they left unwritten, or
+    /// whether they read it. The latter is known if the case `is_checked` by the sanitizer.
+    pub fn observe(
+        &mut self,
+        is_checked: bool,
+        verdict: &mut Verdict,
+    ) -> Result<(Observation, Unwritten<'s>)> {
         let plan = &self.setup.plan;
         let mut observation = self.run(Attempt::default())?;
         verdict.failures.append(&mut observation.violations);
         let mut unwritten = Unwritten::new(plan, &observation)?;
-        let marks = PoisonMarks::of(plan, &observation);
+        let may_be_tainted =
+            !is_checked && observation.has_readable_poison && has_unreferenced_results(plan);
+        let mut is_narrowing = true;
         for poison in 1..POISONS {
-            if unwritten.is_empty() && (poison > 1 || marks.is_empty()) {
+            is_narrowing &= !unwritten.is_empty();
+            let seeks_taint = may_be_tainted && unwritten.tainted.is_none() && poison < POISONS - 1;
+            if !is_narrowing && !seeks_taint {
                 break;
             }
             if self.devices.iter().any(|device| !device.lease.borrow().is_clean) {
@@ -219,15 +248,13 @@ impl<'s, 'a> Session<'s, 'a> {
                 break;
             }
             let again = self.run(Attempt { poison, ..Attempt::default() })?;
-            if poison == 1 && !marks.is_empty() {
-                unwritten.tainted = marks.failure(&PoisonMarks::of(plan, &again), plan);
+            is_narrowing = unwritten.narrow(&again, poison);
+            if seeks_taint && unwritten.is_empty() {
+                let run = |poison| self.run(Attempt { poison, ..Attempt::default() });
+                unwritten.tainted = moved(plan, [&observation, &again], poison, run)?;
             }
-            let has_narrowed = unwritten.narrow(&again, poison);
             if verdict.failures.is_empty() {
                 verdict.failures = again.violations;
-            }
-            if !has_narrowed {
-                break;
             }
         }
         unwritten.drop_unread(&observation);
@@ -235,12 +262,19 @@ impl<'s, 'a> Session<'s, 'a> {
         Ok((observation, unwritten))
     }
 
-    /// Gives program-scope variables their initial values, with new workers where it takes that.
-    fn reset_variables(&mut self) -> Result<()> {
-        if self.devices.iter().any(|device| device.lease.borrow().is_spent()) {
-            let locked = self.locked;
+    /// Gives program-scope variables their initial values, with new workers where it takes that, or
+    /// where a run has damaged one.
+    fn renew(&mut self) -> Result<()> {
+        if self
+            .devices
+            .iter()
+            .map(|device| device.lease.borrow())
+            .any(|lease| lease.is_spent() || !lease.is_clean)
+        {
+            let (locked, is_logged) = (self.locked, self.is_logged);
             self.give_back();
             *self = Self::build(self.setup)?;
+            self.is_logged = is_logged;
             locked.map_or(Ok(()), |(exclusively, timeout)| self.lock(exclusively, timeout))?;
         }
         for DeviceSession { lease, loaded, .. } in &mut self.devices {

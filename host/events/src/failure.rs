@@ -10,6 +10,7 @@ use kernjob_job::Excerpt;
 use kernjob_job::manifest::{FailureKind, FindingClass};
 use kernjob_protocol::{Fault, WorkerError};
 
+use crate::finding::Finding;
 use crate::{Candidate, CandidateStatus, Estimate};
 
 /// One reason why a case failed.
@@ -118,6 +119,8 @@ pub enum Cause {
     SnapshotLayout { label: String, now: String, accepted: String },
     /// A later run passes the checks that the first fails.
     PassesLater,
+    /// The sanitizer has found a fault.
+    Finding(Box<Finding>),
     /// The sanitizer is required, and could not check the case's accesses, for this reason.
     NotChecked(String),
     /// A replay differs from its receipt.
@@ -227,7 +230,7 @@ impl Failure {
 
     /// For a finding of the sanitizer, its class.
     pub fn finding(&self) -> Option<FindingClass> {
-        None
+        if let Cause::Finding(finding) = &self.cause { Some(finding.class) } else { None }
     }
 
     /// Whether an `[[xfail]]` of the `expected` kind covers it.
@@ -258,7 +261,7 @@ impl Failure {
             NoSnapshot { .. } | BadSnapshot(_) | SnapshotLayout { .. } => Kind::Snapshot,
             Differs(..) | OtherPart { .. } | BadSlice { .. } => Kind::Mismatch,
             Rejected { .. } | NotAsRecorded { .. } => Kind::Mismatch,
-            NotChecked(_) => Kind::Sanitizer,
+            Finding(_) | NotChecked(_) => Kind::Sanitizer,
             Slower { .. } => Kind::Slower,
             UnexpectedPass { .. } => Kind::UnexpectedPass,
             NoCandidate { first, .. } => match first.first().map(|candidate| candidate.status) {

@@ -5,6 +5,7 @@
 
 mod event;
 mod failure;
+pub mod finding;
 pub mod statistics;
 mod times;
 mod wording;

@@ -69,7 +69,7 @@ pub struct Candidate {
     pub values: Map<String, Value>,
     /// How it fared.
     pub status: CandidateStatus,
-    /// Why it did not pass.
+    /// Why it did not pass; or, if it did, why the sanitizer could not check it.
     pub message: Option<String>,
     /// The median device time of all its launches in one run, if it passed.
     pub seconds: Option<f64>,

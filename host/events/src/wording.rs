@@ -45,6 +45,7 @@ impl Failure {
             Cause::Build { log: lines, .. } | Cause::BuildLost { output: lines, .. } => {
                 (lines.clone(), vec![])
             }
+            Cause::Finding(finding) => (finding.details(), vec![]),
             Cause::NotAsRecorded { worst, .. } => (Vec::from_iter(worst.clone()), vec![]),
             Cause::NoCandidate { first, .. } => {
                 (first.iter().map(Candidate::line).collect(), vec![])
@@ -179,6 +180,7 @@ impl Cause {
                     "the case passed, but `[[xfail]]` expects a failure of kind `{kind}`: {reason}"
                 )
             }
+            Self::Finding(finding) => finding.message(),
             Self::NotChecked(why) => format!("accesses not checked: {why}"),
             Self::Plugin(text)
             | Self::BadSnapshot(text)
@@ -211,12 +213,13 @@ impl Cause {
                 "`global` may be too small, or the kernel returns early; if that is meant, give the buffer an `init`, or check a `slice`"
             }
             Self::FromUnwritten { .. } => {
-                "a kernel reads a buffer before it writes it, as `z[i] += x` does: give that buffer an `init`"
+                "a kernel reads a buffer before it writes it, as `z[i] += x` does: give that buffer an `init`. The sanitizer gives the line"
             }
             Self::Differs(Against::Device { .. }, _) => {
                 "if this much is rounding, give the check a `tolerance`"
             }
             Self::BadSlice { help, .. } => help.as_ref()?,
+            Self::Finding(finding) => finding.help(),
             Self::NotChecked(_) => {
                 "`--sanitize` requires the check. To run this case without it, give the case `sanitize = false`"
             }

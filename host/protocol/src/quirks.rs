@@ -25,6 +25,8 @@ pub struct Quirks {
     pub keeps_variables: bool,
     /// It counts constants and `printf` formats among the program-scope variables.
     pub counts_constants: bool,
+    /// The option that leaves a kernel few enough registers for the largest work-group.
+    pub fitting_option: &'static str,
 }
 
 impl DeviceInfo {
@@ -59,6 +61,7 @@ impl DeviceInfo {
                 keeps_variables: true,
                 ..usual
             },
+            "NVIDIA CUDA" => Quirks { fitting_option: "-cl-nv-maxrregcount=64", ..usual },
             "AMD Accelerated Parallel Processing" => Quirks { counts_constants: true, ..usual },
             name if name.starts_with("Intel(R)") => Quirks { counts_constants: true, ..usual },
             _ => Quirks {

@@ -90,6 +90,14 @@ fn word(bytes: &[u8], at: usize) -> u32 {
 }
 
 impl Record {
+    /// The other access of a race, or the barrier that a decision is about.
+    pub fn other_site(&self) -> Option<usize> {
+        match self.detail {
+            Detail::Race { other, .. } => Some(other),
+            _ => (self.class == Class::Barrier).then(|| self.site - 1),
+        }
+    }
+
     fn new(position: usize, bytes: &[u8], map: &Map) -> Self {
         let (site, class) = (position / CLASSES.len(), CLASSES[position % CLASSES.len()]);
         let word = |at| word(bytes, at);

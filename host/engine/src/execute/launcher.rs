@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use kernjob_expr::Value;
 use kernjob_job::Frame;
 use kernjob_protocol::{Argument, Id, NdRange, Request, Sampler};
 use rustc_hash::FxHashMap;
 
+use super::checker::Checker;
 use super::memory::Memory;
 use super::queue::Queue;
 use crate::bind::{Binding, Bound};
@@ -34,22 +36,29 @@ pub(super) struct Instance<'a> {
 #[derive(Default)]
 pub(super) struct Launcher<'a> {
     pub instances: Vec<Instance<'a>>,
-    positions: FxHashMap<*const Binding<'a>, usize>,
+    /// By a binding and its program in the worker.
+    positions: FxHashMap<(*const Binding<'a>, Id), usize>,
     samplers: HashMap<Sampler, Id>,
+    /// In a checked run.
+    pub checker: Option<Checker<'a>>,
 }
 
 impl<'a> Launcher<'a> {
+    pub(super) fn new(checker: Option<Checker<'a>>) -> Self {
+        Self { checker, ..Self::default() }
+    }
+
+    /// `round` gives the values of the loop variables.
     pub(super) fn launch(
         &mut self,
         binding: &Rc<Binding<'a>>,
         frame: &Frame<'_>,
+        round: impl FnOnce() -> Vec<(&'a str, Value)>,
         role: usize,
         memory: &RefCell<Memory<'_, '_>>,
     ) -> Result<()> {
         let queues = memory.borrow().queues;
         let queue = &queues[role];
-        let position = self.instance(binding, queue)?;
-        let instance = &mut self.instances[position];
         // Expressions may read results, so all are evaluated before any buffer is lent.
         let range = binding.range(frame, queue.kernels)?;
         let values = binding
@@ -58,7 +67,21 @@ impl<'a> Launcher<'a> {
             .map(|argument| argument.value(frame, queue.kernels))
             .collect::<Result<Vec<_>, _>>()?;
         binding.check_images(&values, frame)?;
-        let mut local_bytes = binding.found.kernel.local_mem_size;
+        let local_bytes = values.iter().fold(binding.found.kernel.local_mem_size, |sum, value| {
+            if let Bound::Local(bytes) = **value { sum.saturating_add(bytes) } else { sum }
+        });
+        if local_bytes > 0 {
+            limits::within(local_bytes, "local_mem_size", queue.device(), || {
+                format!("the local memory of `{}` in bytes", binding.found.kernel.name)
+            })?;
+        }
+        let rewritten =
+            self.checker.as_mut().map(|checker| checker.kernel(binding, local_bytes, queue));
+        let rewritten = rewritten.transpose()?.flatten();
+        let program =
+            rewritten.as_ref().map_or(binding.found.program_id, |kernel| kernel.checked.loaded.id);
+        let position = self.instance(binding, program, queue)?;
+        let instance = &mut self.instances[position];
         for (index, (value, argument)) in values.iter().zip(&binding.arguments).enumerate() {
             let value = match &**value {
                 Bound::Bytes(_, bytes) if matches!(&instance.arguments[index], Some(Argument::Bytes(sent)) if sent == bytes) =>
@@ -67,10 +90,7 @@ impl<'a> Launcher<'a> {
                 }
                 Bound::Bytes(_, bytes) => Argument::Bytes(bytes.clone().into()),
                 Bound::Null => Argument::Null,
-                &Bound::Local(bytes) => {
-                    local_bytes = local_bytes.saturating_add(bytes);
-                    Argument::Local(bytes)
-                }
+                &Bound::Local(bytes) => Argument::Local(bytes),
                 &Bound::Sampler(sampler) => {
                     Argument::Object(sampler_id(&mut self.samplers, sampler, queue)?)
                 }
@@ -87,25 +107,28 @@ impl<'a> Launcher<'a> {
                     Argument::Object(id)
                 }
             };
-            if instance.arguments[index].as_ref() != Some(&value) {
-                instance.arguments[index] = Some(value.clone());
-                queue.send(&Request::Argument {
-                    kernel: instance.id,
-                    index: index as u32,
-                    value,
-                })?;
-            }
+            instance.set(index, value, queue)?;
         }
-        if local_bytes > 0 {
-            limits::within(local_bytes, "local_mem_size", queue.device(), || {
-                format!("the local memory of `{}` in bytes", binding.found.kernel.name)
-            })?;
+        if let Some((checker, kernel)) = self.checker.as_mut().zip(rewritten) {
+            let values: Vec<_> = values.iter().map(|value| &**value).collect();
+            let further =
+                checker.arguments(&kernel, binding, &values, round(), &memory.borrow(), queue)?;
+            instance.arguments.resize(values.len() + further.len(), None);
+            (values.len()..)
+                .zip(further)
+                .try_for_each(|(index, value)| instance.set(index, value, queue))?;
         }
         instance.enqueue(&range, queue)
     }
 
-    fn instance(&mut self, binding: &Rc<Binding<'a>>, queue: &Queue<'_, '_>) -> Result<usize> {
-        let position = *self.positions.entry(Rc::as_ptr(binding)).or_insert(self.instances.len());
+    fn instance(
+        &mut self,
+        binding: &Rc<Binding<'a>>,
+        program: Id,
+        queue: &Queue<'_, '_>,
+    ) -> Result<usize> {
+        let position =
+            *self.positions.entry((Rc::as_ptr(binding), program)).or_insert(self.instances.len());
         if position == self.instances.len() {
             let (id, arguments) = (queue.new_id(), vec![None; binding.arguments.len()]);
             self.instances.push(Instance {
@@ -120,7 +143,7 @@ impl<'a> Launcher<'a> {
             });
             queue.send(&Request::Kernel {
                 id,
-                program: binding.found.program_id,
+                program,
                 name: binding.found.kernel.symbol.clone(),
             })?;
         }
@@ -129,6 +152,14 @@ impl<'a> Launcher<'a> {
 }
 
 impl Instance<'_> {
+    fn set(&mut self, index: usize, value: Argument, queue: &Queue<'_, '_>) -> Result<()> {
+        if self.arguments[index].as_ref() == Some(&value) {
+            return Ok(());
+        }
+        self.arguments[index] = Some(value.clone());
+        queue.send(&Request::Argument { kernel: self.id, index: index as u32, value })
+    }
+
     fn enqueue(&mut self, range: &NdRange, queue: &Queue<'_, '_>) -> Result<()> {
         let kernel = self.id;
         if self.range.as_ref() == Some(range) {

@@ -72,7 +72,7 @@ impl<'a, 'w> BufferSlot<'a, 'w> {
 pub(super) struct Memory<'a, 'w> {
     pub plan: &'a Plan<'a>,
     pub queues: &'a [Queue<'a, 'w>],
-    poison: usize,
+    pub poison: usize,
     /// Whether any buffer started as poison. Steps can carry it into all the others.
     has_poison: bool,
     pub slots: Vec<BufferSlot<'a, 'w>>,

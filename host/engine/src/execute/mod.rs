@@ -5,6 +5,7 @@
 
 mod allocation;
 mod blame;
+mod checker;
 mod copy;
 mod guards;
 mod launcher;
@@ -15,15 +16,16 @@ mod walk;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use kernjob_events::{FailureKind, Stage};
 use kernjob_expr::Span;
 use kernjob_job::Plan;
-use kernjob_protocol::{Reply, Request};
+use kernjob_protocol::{Access, Reply, Request};
 
 use crate::bind::{Kernels, Steps, Usage};
 use crate::observation::{Attempt, Keep, Moment, Observation, Timed};
+use crate::sanitize::Sightings;
 use crate::stop::{Result, Stop};
 use memory::Memory;
 use queue::Queue;
@@ -36,6 +38,9 @@ pub(crate) struct Execution<'a, 'w> {
     pub kernels: &'a [Kernels<'a, 'w>],
     pub steps: &'a Steps<'a>,
     pub attempt: Attempt,
+    /// What makes it a checked run, and takes what that sees.
+    pub sightings: Option<&'a Sightings>,
+    pub timeout: Duration,
     pub progress: &'a dyn Fn(Stage),
 }
 
@@ -50,7 +55,7 @@ struct Wanted {
 impl<'a> Execution<'a, '_> {
     /// Runs the steps from the initial contents.
     pub(crate) fn run(&self) -> Result<Observation> {
-        let deadline = Cell::new(Instant::now() + self.plan.timeout);
+        let deadline = Cell::new(Instant::now() + self.timeout);
         let queues: Vec<_> =
             self.kernels.iter().map(|kernels| Queue::new(kernels, &deadline)).collect();
         let memory = RefCell::new(Memory::new(self.plan, &queues, self.attempt.poison));
@@ -58,7 +63,7 @@ impl<'a> Execution<'a, '_> {
         let mut timings = Vec::new();
         let ran = (0..=self.attempt.repeats).try_for_each(|run| {
             memory.borrow_mut().restore();
-            deadline.set(Instant::now() + self.plan.timeout);
+            deadline.set(Instant::now() + self.timeout);
             if !self.attempt.is_timed {
                 return walker.walk();
             }
@@ -66,7 +71,14 @@ impl<'a> Execution<'a, '_> {
             walker.walk()?;
             self.timings(run, &walker, &queues).map(|timed| timings.extend(timed))
         });
-        let observation = ran.and_then(|()| {
+        // A finding may be the cause of whatever else went wrong.
+        let collected =
+            walker.launchers.iter_mut().zip(&queues).try_for_each(|(launcher, queue)| {
+                let mut checker =
+                    launcher.checker.iter_mut().filter(|_| !matches!(ran, Err(Stop::Worker(_))));
+                checker.try_for_each(|checker| checker.collect(&memory.borrow(), queue))
+            });
+        let observation = ran.and(collected).and_then(|()| {
             queues[0].without_timeout(|| self.observe(&walker, &mut memory.borrow_mut(), timings))
         });
         observation.map_err(|stop| match stop {
@@ -126,6 +138,11 @@ impl<'a> Execution<'a, '_> {
         let launched = walker.launchers.iter().flat_map(|launcher| &launcher.instances);
         Ok(Observation {
             usage: Usage::of(self.plan, launched.map(|instance| &*instance.binding)),
+            has_readable_poison: memory.slots.iter().any(|slot| {
+                slot.is_touched
+                    && !slot.buffer.has_init
+                    && slot.buffer.flags.kernel != Access::WriteOnly
+            }),
             moments,
             violations,
             timings,
@@ -154,7 +171,8 @@ impl<'a> Execution<'a, '_> {
             timed.extend(timings.into_iter().filter_map(|timing| {
                 let binding = launches.get(&timing.kernel)?;
                 Some(Timed {
-                    kernel: binding.found.kernel.name.clone(),
+                    kernel: binding.found.kernel.name.clone()
+                        + self.sightings.map_or("", |_| " (checked)"),
                     run,
                     launch: binding.launch.kernel.span,
                     role,

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use kernjob_events::{Cause, Stage};
-use kernjob_expr::{Span, evaluate};
+use kernjob_expr::{Span, Value, evaluate};
 use kernjob_job::manifest::{Action, At, Loop};
 use kernjob_job::{CopyPlan, Frame, Recipe, Target};
 
 use super::Execution;
+use super::checker::Checker;
 use super::launcher::Launcher;
 use super::memory::{Live, Memory};
 use super::queue::Queue;
 use crate::bind::{Node, Variables, Work};
-use crate::observation::Keep;
+use crate::observation::{Keep, round_text};
 use crate::stop::Result;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -42,7 +43,7 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
         memory: &'r RefCell<Memory<'r, 'w>>,
     ) -> Self {
         let (launchers, variables) = (
-            queues.iter().map(|_| Launcher::default()).collect(),
+            queues.iter().map(|_| Launcher::new(execution.sightings.map(Checker::new))).collect(),
             execution.steps.variables.clone(),
         );
         Self {
@@ -119,7 +120,14 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
                 let live = Live(self.memory);
                 let frame = Frame::running(&plan.names, &self.variables, &live);
                 let binding = site.binding(&frame, &self.execution.kernels[node.role])?;
-                self.launchers[node.role].launch(&binding, &frame, node.role, self.memory)?;
+                let round = || round(&self.loops, &self.variables);
+                self.launchers[node.role].launch(
+                    &binding,
+                    &frame,
+                    round,
+                    node.role,
+                    self.memory,
+                )?;
                 if self.queues.len() > 1 {
                     queue.start()?;
                 }
@@ -129,14 +137,8 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
         }
         self.steps_done += 1;
         if self.execution.attempt.keep == Keep::AllAfter(self.steps_done) {
-            let values = self.loops.iter().filter_map(|&position| {
-                Some(format!(
-                    "{} = {}",
-                    self.variables[position].0,
-                    self.variables[position].1.as_ref()?
-                ))
-            });
-            self.last_step = Some((node.step.action_span(), values.collect::<Vec<_>>().join(", ")));
+            let round = round(&self.loops, &self.variables);
+            self.last_step = Some((node.step.action_span(), round_text(&round)));
         }
         Ok(())
     }
@@ -230,4 +232,9 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
         }
         Ok(())
     }
+}
+
+/// The values of the variables at the positions `loops`.
+fn round<'a>(loops: &[usize], variables: &Variables<'a>) -> Vec<(&'a str, Value)> {
+    loops.iter().filter_map(|&at| Some((variables[at].0, variables[at].1.clone()?))).collect()
 }

@@ -15,7 +15,7 @@ use kernjob_job::{Excerpt, Frame, Host, Method, Plan, Problem};
 
 pub use agreement::{Disagreement, Pair};
 pub use snapshot::{SnapshotResult, Snapshots};
-pub(crate) use tainted::PoisonMarks;
+pub(crate) use tainted::{has_unreferenced_results, moved};
 pub use unwritten::Unwritten;
 
 use crate::observation::Observation;

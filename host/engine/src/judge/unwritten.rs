@@ -126,7 +126,7 @@ impl<'a> Unwritten<'a> {
             let (array, byte) = (&seen.leaves[suspects.leaf], poison(element, attempt));
             let look = || {
                 if seen.may_hold_poison {
-                    poisoned(array, &suspects.region, byte, false)
+                    poisoned(array, &suspects.region, byte)
                 } else {
                     Vec::new()
                 }

@@ -1,5 +1,6 @@
 //! Builds a case's programs, from what the worker has or the cache where it can.
 
+mod checked;
 mod headers;
 mod log;
 mod probe;
@@ -8,7 +9,7 @@ mod request;
 use std::sync::Arc;
 use std::time::Instant;
 
-use kernjob_cache::Cache;
+use kernjob_cache::{Cache, Key};
 use kernjob_devices::{BUILD_LIMIT, Device, Lease, Loaded};
 use kernjob_events::{Cause, Failure};
 use kernjob_job::{Files, Problem, Program};
@@ -16,6 +17,7 @@ use kernjob_protocol::WorkerError;
 use kernjob_protocol::{Built, Code, Id, Reply, Request};
 use serde_bytes::ByteBuf;
 
+pub(crate) use checked::Checked;
 pub use headers::{Headers, scan as scan_headers};
 pub(crate) use probe::element_for_code;
 pub(crate) use probe::type_code;
@@ -42,16 +44,22 @@ impl Programs<'_> {
         if let Some(mistake) = &order.mistake {
             return Err(program.span.error(mistake).into());
         }
-        let kept = (lease.programs.loaded.iter())
-            .position(|loaded| loaded.key.is_some() && loaded.key == order.key);
-        let loaded = match kept {
-            Some(position) => lease.programs.loaded.remove(position),
-            None => self
-                .load(order, index, lease)
-                .map_err(|error| self.lost(program, &error, lease))??,
-        };
+        self.build_order(order, index, lease)
+    }
+
+    fn build_order(&self, order: Order, index: usize, lease: &mut Lease<'_>) -> Result<Loaded> {
+        if let Some(kept) = order.key.and_then(|key| lease.programs.take(key)) {
+            return Ok(kept);
+        }
+        let loaded = (self.load(order, index, lease))
+            .map_err(|error| self.lost(&self.all[index], &error, lease))??;
         lease.programs.loaded.push(loaded.clone());
         Ok(loaded)
+    }
+
+    /// Whether `key` still holds. A header that changed during a build leaves it unknown what was compiled.
+    fn is_current(&self, index: usize, key: Key) -> bool {
+        Order::new(self.all, index, self.device).key == Some(key)
     }
 
     fn load(
@@ -83,8 +91,7 @@ impl Programs<'_> {
             // Before 2.0 the language has no such variables.
             built.has_state &= !(quirks.counts_constants && order.standard.starts_with("CL1"));
         }
-        // A header that changed during the build leaves it unknown what was compiled.
-        let key = key.filter(|&key| Order::new(self.all, index, self.device).key == Some(key));
+        let key = key.filter(|&key| order.headers.is_empty() || self.is_current(index, key));
         let is_new = is_source && key.is_some() && self.cache.is_enabled();
         Ok(outcome
             .map(|(id, built)| loaded(id, built, key, is_new))

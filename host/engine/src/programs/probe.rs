@@ -1,17 +1,21 @@
-//! Asks the device's compiler about a program's types, by adding a kernel that writes the answers.
+//! Asks the device's compiler about a program's types and macros, by adding a kernel that writes the answers.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use kernjob_array::{Element, Scalar};
 use kernjob_cache::Key;
-use kernjob_protocol::{Argument, Code, Id, NdRange, Request};
+use kernjob_protocol::{Argument, Code, Id, NdRange, Request, Unit};
 use kernjob_protocol::{Transport, WorkerError};
 
+use super::request::driver_key;
 use super::{Order, Programs, compile};
 use crate::stop::Result;
 use kernjob_devices::{BUILD_LIMIT, Lease};
 
 const KERNEL: &str = "kernjob_probe";
+/// The room for the value of one macro, on average.
+const MACRO_BYTES: usize = 64;
 /// The embedded profile need not have `long`.
 const INT64: &str = "#if !defined(__EMBEDDED_PROFILE__) || defined(cles_khr_int64)\n\
     #define KERNJOB_INT64(x) x\n#else\n#define KERNJOB_INT64(x) 0\n#endif\n";
@@ -70,22 +74,67 @@ impl Programs<'_> {
         else {
             return Ok(Err(String::new()));
         };
+        // The kernel that has these types may be in any of the linked units.
+        let probes = (0..units.len()).map(|position| {
+            let mut units = units.clone();
+            units[position].text += &probe_source(questions);
+            units[position].options += " -w";
+            units
+        });
         let key = key.map(|key| Key::new("probe", &(key, questions)));
+        self.answers(index, key, probes, questions.len(), lease)
+    }
+
+    /// What the device's compiler has for the macros `names` under these `options`.
+    pub(super) fn macros(
+        &self,
+        index: usize,
+        names: BTreeSet<String>,
+        options: &str,
+        lease: &mut Lease<'_>,
+    ) -> Result<Result<Vec<(String, Option<String>)>, String>> {
+        if names.is_empty() {
+            return Ok(Ok(Vec::new()));
+        }
+        let line = |name| format!("#ifdef {name}\n\"=\" KERNJOB_TEXT({name})\n#endif\n\"\\n\"\n");
+        let (lines, count) =
+            (String::from_iter(names.iter().map(line)), MACRO_BYTES * (names.len() + 8));
+        let text = format!(
+            "#define KERNJOB_QUOTE(x) #x\n#define KERNJOB_TEXT(x) KERNJOB_QUOTE(x)\n__constant char kernjob_text[] =\n{lines};\n\
+             __kernel void {KERNEL}(__global unsigned int *kernjob_out) {{\n\
+             for (int i = 0; i < {count}; i++) kernjob_out[i] = i < sizeof(kernjob_text) ? kernjob_text[i] : 0;\n}}\n"
+        );
+        let unit =
+            Unit { text, options: format!("{options} -w"), include: Vec::new(), headers: None };
+        let key = Key::new("macros", &(&unit, driver_key(self.device)));
+        let answers = self.answers(index, Some(key), [vec![unit]], count, lease)?;
+        Ok(answers.map(|bytes| {
+            let text: String = bytes.into_iter().map(|byte| char::from(byte as u8)).collect();
+            let values = text.lines().map(|line| line.strip_prefix('=').map(str::to_owned));
+            names.into_iter().zip(values).collect()
+        }))
+    }
+
+    /// The `count` numbers from the first of the `probes` that builds.
+    fn answers(
+        &self,
+        index: usize,
+        key: Option<Key>,
+        probes: impl IntoIterator<Item = Vec<Unit>>,
+        count: usize,
+        lease: &mut Lease<'_>,
+    ) -> Result<Result<Vec<u64>, String>> {
         if let Some(answers) = key.and_then(|key| {
             lease.programs.answers.get(&key).cloned().or_else(|| self.cache.load(key))
         }) {
             return Ok(Ok(answers));
         }
         let mut complaint = String::new();
-        // The kernel that has these types may be in any of the linked units.
-        for position in 0..units.len() {
-            let mut units = units.clone();
-            units[position].text += &probe_source(questions);
-            units[position].options += " -w";
+        for (position, units) in probes.into_iter().enumerate() {
             let lost = |error, lease: &mut Lease<'_>| self.lost(&self.all[index], &error, lease);
             match compile(Code::Source(units), lease).map_err(|error| lost(error, lease))? {
                 Ok((program, _)) => {
-                    let answers = run(program, questions.len(), &mut *lease.worker)
+                    let answers = run(program, count, &mut *lease.worker)
                         .map_err(|error| lost(error, lease))?;
                     if let Some(key) = key {
                         self.cache.save(key, &answers);

@@ -6,6 +6,7 @@ use std::path::Path;
 use kernjob_cache::Key;
 use kernjob_job::{Program, SourceFile};
 use kernjob_protocol::{Code, Unit};
+use serde_bytes::ByteBuf;
 
 use super::headers::{self, Headers};
 use kernjob_devices::Device;
@@ -20,6 +21,8 @@ pub(super) struct Order {
     pub mistake: Option<String>,
     /// Its newest `-cl-std`, such as `CL2.0`; empty for compiled code that names none.
     pub standard: String,
+    /// The contents of the headers that it could include.
+    pub headers: Vec<ByteBuf>,
 }
 
 impl Order {
@@ -56,17 +59,10 @@ impl Order {
             let files: Vec<_> = files
                 .map(|(path, contents)| (path.to_string_lossy(), Key::of_bytes(contents)))
                 .collect();
-            let driver = (
-                info.platform.text("version_text"),
-                info.device.text("version_text"),
-                info.device.text("driver_version"),
-            );
-            // A binary from another machine never runs on this one.
-            Key::new(
-                "program",
-                &(&code, files, info.name(), driver, &info.variables, device.remote()),
-            )
+            Key::new("program", &(&code, files, driver_key(device)))
         });
+        let found = headers.iter().flat_map(|headers| &headers.found);
+        let contents = found.map(|(_, contents)| contents.clone()).collect();
         if let Code::Source(units) = &mut code {
             // NVIDIA's own cache looks at the source and not at its headers.
             let stamp = key.map_or_else(
@@ -80,8 +76,16 @@ impl Order {
                 unit.headers = device.remote().map(|_| found.collect());
             }
         }
-        Self { code, options, key, mistake, standard }
+        Self { code, options, key, mistake, standard, headers: contents }
     }
+}
+
+/// Stands for a device's compiler. A binary from another machine never runs on this one.
+pub(super) fn driver_key(device: &Device) -> Key {
+    let info = &device.info;
+    let versions = [&info.platform, &info.device].map(|properties| properties.text("version_text"));
+    let driver = (versions, info.device.text("driver_version"), &info.variables);
+    Key::new("driver", &(info.name(), driver, device.remote()))
 }
 
 impl Headers {

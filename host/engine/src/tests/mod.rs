@@ -56,7 +56,7 @@ fn test(job: &str, body: Body) -> Result<(Vec<Cause>, (usize, usize))> {
         &Host { plugins: &Nothing, log: Default::default(), max_bytes: 1 << 20, shared: None };
     let (case, cache, mut verdict) = (job.case(0), Cache::default(), Verdict::default());
     let setup = Setup::new(&case, host, &[&device], &cache, &Nothing)?;
-    let (observation, unwritten) = &Session::build(&setup)?.observe(&mut verdict)?;
+    let (observation, unwritten) = &Session::build(&setup)?.observe(false, &mut verdict)?;
     Judge { plan: &setup.plan, host, observation, snapshots: &Nothing }
         .judge(unwritten, &mut verdict)?;
     let counts = *fake.counts.lock().unwrap();

@@ -2,9 +2,14 @@
 
 mod stale;
 
-use kernjob_engine::{Judge, Observation, Result, Session, Stop, Verdict};
-use kernjob_events::{FailureKind, Stage};
+use std::time::Instant;
+
+use kernjob_engine::{Judge, Observation, Result, Sanitized, Session, Stop, Unwritten, Verdict};
+use kernjob_events::{Cause, Failure, FailureKind, Stage};
 use kernjob_runner::{Demands, Mode, Outcome, Prepared, SnapshotFiles};
+
+/// How many times as long as the plain run a checked one may take, beyond the timeout.
+pub(crate) const MOST_SLOWDOWN: u32 = 100;
 
 /// Whether the sanitizer checks the kernels' accesses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +20,14 @@ pub enum Sanitize {
     On,
     /// A case that it cannot check fails.
     Required,
+}
+
+impl Sanitize {
+    /// The failure of a case that had to be checked, and was not.
+    pub(crate) fn unmet(self, sanitized: &Sanitized) -> Option<Failure> {
+        let why = sanitized.not_checked.clone().filter(|_| self == Self::Required);
+        why.map(|why| Cause::NotChecked(why).into())
+    }
 }
 
 /// Runs and judges each case, and proposes the snapshots that have changed.
@@ -42,8 +55,8 @@ impl Mode for Test {
 /// Runs and judges `case`. `then` gets its session and first results, before those are judged.
 pub(crate) fn judge(
     case: &Prepared<'_>,
-    _sanitize: Sanitize,
-    Outcome { verdict, observation: judged, note, .. }: &mut Outcome,
+    sanitize: Sanitize,
+    Outcome { verdict, observation: judged, note, not_checked, .. }: &mut Outcome,
     then: impl FnOnce(&mut Session<'_, '_>, &Observation, &mut Verdict) -> Result<()>,
 ) -> Result<()> {
     let plan = &case.plan;
@@ -56,20 +69,51 @@ pub(crate) fn judge(
     case.progress.enter(Stage::Waiting);
     let _memory = case.context.reserve_memory(case.id, case)?;
     verdict.warnings.extend(stale::plugins(plan));
-    let (observation, unwritten) = case.making_inputs(|| {
+    let ran = case.making_inputs(|| {
         let mut session = Session::build(case)?;
         verdict.warnings.extend(session.warnings());
         session.lock(false, case.context.options.lock_timeout)?;
-        let (observation, unwritten) = session.observe(verdict)?;
+        let ran = run(&mut session, case, sanitize, verdict)?;
         // After the run, since a misspelt argument or kernel is the better explanation.
         verdict.warnings.extend(plan.names.case.check_unread(&|name| session.has_parameter(name))?);
-        then(&mut session, &observation, verdict)?;
-        Ok::<_, Stop>((observation, unwritten))
+        ran.as_ref()
+            .map_or(Ok(()), |(observation, ..)| then(&mut session, observation, verdict))?;
+        Ok::<_, Stop>(ran)
     })?;
+    let Some((observation, unwritten, mut sanitized)) = ran else { return Ok(()) };
     case.progress.enter(Stage::Checking);
-    let snapshots = &SnapshotFiles(case);
-    Judge { plan, host: case.host, observation: &observation, snapshots }
-        .judge(&unwritten, verdict)?;
+    let judge =
+        Judge { plan, host: case.host, observation: &observation, snapshots: &SnapshotFiles(case) };
+    judge.judge(&unwritten, verdict)?;
+    if verdict.failures.is_empty() {
+        sanitized.hold_against(&judge)?;
+    }
+    verdict.failures.extend(sanitize.unmet(&sanitized));
+    *not_checked = sanitized.not_checked;
     *judged = Some(observation);
     Ok(())
+}
+
+/// Runs the steps with checks, and then as written unless that could harm the device.
+fn run<'s>(
+    session: &mut Session<'s, '_>,
+    case: &Prepared<'_>,
+    sanitize: Sanitize,
+    verdict: &mut Verdict,
+) -> Result<Option<(Observation, Unwritten<'s>, Sanitized)>> {
+    let (is_wanted, timeout) = (sanitize != Sanitize::Off && case.plan.sanitize, case.plan.timeout);
+    let mut sanitized = if is_wanted { session.sanitize(timeout)? } else { Sanitized::default() };
+    verdict.failures.append(&mut sanitized.failures);
+    if sanitized.is_unsafe {
+        return Ok(None);
+    }
+    let started = Instant::now();
+    let (observation, unwritten) =
+        session.observe(is_wanted && sanitized.not_checked.is_none(), verdict)?;
+    if sanitized.has_timed_out && verdict.failures.is_empty() {
+        // The kernels do end, so the checks get the time that they need.
+        sanitized = session.sanitize(timeout + MOST_SLOWDOWN * started.elapsed())?;
+        verdict.failures.append(&mut sanitized.failures);
+    }
+    Ok(Some((observation, unwritten, sanitized)))
 }

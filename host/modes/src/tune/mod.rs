@@ -14,7 +14,7 @@ use kernjob_events::{Candidate, CandidateStatus, Cause, Estimate, FailureKind, S
 use kernjob_job::{Shared, Space};
 use kernjob_runner::{Demands, Mode, Outcome, Prepared, tuned};
 
-use crate::test::Test;
+use crate::test::{Sanitize, Test};
 use journal::Journal;
 use search::{Point, Search};
 pub use settings::{SearchBudget, Strategy, Tune};
@@ -61,7 +61,8 @@ impl Mode for Tune {
         let (mut journal, mut tried) = Journal::open(case, self)?;
         let resumed = tried.len();
         self.search(&mut search, &tester, case, &mut journal, &mut tried)?;
-        let winner = tester.winner(&mut tried)?;
+        let winner = tester.winner(&mut tried, self.sanitize)?;
+        outcome.not_checked = winner.and_then(|(position, _)| tried[position].1.message.clone());
         journal.finish();
         let best = winner.map(|(position, _)| tried[position].1.values.clone());
         match best.clone().zip(winner) {
@@ -119,7 +120,11 @@ impl Tune {
 impl Tester<'_> {
     /// Checks and times the leaders again, in turns, since the fastest of many is partly luck.
     /// One that fails now gives its place to the next.
-    fn winner(&self, tried: &mut [(Point, Candidate)]) -> Result<Option<(usize, Estimate)>> {
+    fn winner(
+        &self,
+        tried: &mut [(Point, Candidate)],
+        sanitize: Sanitize,
+    ) -> Result<Option<(usize, Estimate)>> {
         loop {
             let mut leaders: Vec<_> = tried
                 .iter()
@@ -135,13 +140,16 @@ impl Tester<'_> {
             if leaders.is_empty() {
                 return Ok(None);
             }
-            for _ in 0..LEADER_ROUNDS {
+            for round in 0..LEADER_ROUNDS {
                 for (position, samples) in &mut leaders {
                     let (point, known) = &mut tried[*position];
-                    let again = self.candidate(point)?;
+                    let again =
+                        self.candidate(point, if round == 0 { sanitize } else { Sanitize::Off })?;
                     samples.extend(&again.samples);
                     if again.status != CandidateStatus::Passed {
                         *known = again;
+                    } else if round == 0 {
+                        known.message = again.message;
                     }
                 }
                 leaders

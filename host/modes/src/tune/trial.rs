@@ -15,6 +15,7 @@ use kernjob_runner::{Context, SnapshotFiles};
 
 use super::search::Point;
 use crate::samples::Samples;
+use crate::test::{MOST_SLOWDOWN, Sanitize};
 
 pub(super) struct Tester<'a> {
     pub id: &'a CaseId,
@@ -52,7 +53,9 @@ impl Tester<'_> {
             let mut positions = positions
                 .take_while(|&position| position < batch.len() && (position == 0 || has_time()));
             let _ = positions.try_for_each(|position| {
-                sender.send((position, self.candidate(&batch[position]))).map_err(drop)
+                sender
+                    .send((position, self.candidate(&batch[position], Sanitize::Off)))
+                    .map_err(drop)
             });
         };
         let mut ended = std::thread::scope(|scope| {
@@ -71,7 +74,7 @@ impl Tester<'_> {
     }
 
     /// Only a machine that cannot go on is an error. Whatever else goes wrong is the candidate's.
-    pub(super) fn candidate(&self, point: &Point) -> Result<Candidate> {
+    pub(super) fn candidate(&self, point: &Point, sanitize: Sanitize) -> Result<Candidate> {
         let case = self.space.candidate(point);
         let mut candidate = Candidate {
             values: case.tuned.iter().map(|(name, value)| (name.clone(), json(value))).collect(),
@@ -87,7 +90,7 @@ impl Tester<'_> {
         // Thousands of binaries that nobody will want again stay out of the user's cache.
         let no_cache = Cache::default();
         let outcome = Setup::new(&case, &host, self.devices, &no_cache, self)
-            .and_then(|setup| self.measure(&setup, &mut candidate));
+            .and_then(|setup| self.measure(&setup, sanitize, &mut candidate));
         match outcome {
             Ok(()) => Ok(candidate),
             Err(stop @ Stop::Unavailable(_)) => Err(stop),
@@ -101,7 +104,12 @@ impl Tester<'_> {
 
     /// On a CPU, compiling disturbs timing, and a check shares the time that builds take, since
     /// drivers finish compiling at the first launch. A GPU's memory may have room for one check only.
-    fn measure(&self, setup: &Setup<'_>, candidate: &mut Candidate) -> Result<()> {
+    fn measure(
+        &self,
+        setup: &Setup<'_>,
+        sanitize: Sanitize,
+        candidate: &mut Candidate,
+    ) -> Result<()> {
         const NO_PANIC: &str = "no candidate panics";
         let _memory = self.context.reserve_memory(self.id, setup)?;
         let is_on_host = self.devices.iter().any(|device| device.shares_host_memory());
@@ -114,10 +122,17 @@ impl Tester<'_> {
         let alone = (!is_on_host).then(|| self.calm.write().expect(NO_PANIC));
         session.lock(!is_on_host, self.context.options.lock_timeout)?;
         let (mut verdict, started) = (Verdict::default(), Instant::now());
-        let (observation, unwritten) = &session.observe(&mut verdict)?;
+        let (observation, unwritten) = &session.observe(false, &mut verdict)?;
         let (plan, snapshots) = (&setup.plan, &SnapshotFiles(setup));
         Judge { plan, host: setup.host, observation, snapshots }.judge(unwritten, &mut verdict)?;
         candidate.check_seconds = started.elapsed().as_secs_f64();
+        if sanitize != Sanitize::Off && plan.sanitize && verdict.failures.is_empty() {
+            let sanitized = session.sanitize(plan.timeout + MOST_SLOWDOWN * started.elapsed())?;
+            verdict
+                .failures
+                .extend(sanitized.failures.iter().cloned().chain(sanitize.unmet(&sanitized)));
+            candidate.message = sanitized.not_checked;
+        }
         if let Some(failure) = verdict.failures.into_iter().next() {
             return Err(failure.into());
         }
