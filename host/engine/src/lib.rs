@@ -30,12 +30,8 @@ pub use bind::{Parameter, Signature, Takes, Type};
 pub use judge::{Disagreement, Judge, Pair, SnapshotResult, Snapshots, Unwritten, Verdict};
 pub use observation::{Attempt, Keep, Observation, Timed};
 pub use part::Part;
-<<<<<<< HEAD
 pub use programs::{Headers, scan_headers};
-=======
-pub use programs::Headers;
 pub use sanitize::Sanitized;
->>>>>>> d03125e (Check every access on the device before a case runs as written)
 pub use session::Session;
 pub use setup::{Observer, Setup};
 pub use stop::{Result, Stop};
