@@ -12,7 +12,6 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-import psutil
 from measure import Contender
 
 PEERS = Path(__file__).resolve().parent / "peers"
@@ -31,7 +30,7 @@ def common_arguments(runs: int) -> argparse.ArgumentParser:
     built = str(Path(__file__).resolve().parents[2] / "target/release/kernjob")
     parser = argparse.ArgumentParser(add_help=False)
     parser.add_argument("--kernjob", type=binary, default=built, metavar="PATH", help="default: the release build")
-    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="default: cpu")
+    parser.add_argument("--device", choices=["cpu", "gpu"], help="default: the one that kernjob chooses")
     parser.add_argument("--runs", type=int, choices=range(1, 100), default=runs, metavar="N", help=f"default: {runs}")
     return parser
 
@@ -56,7 +55,7 @@ def build_c_host(scratch: Path) -> str | None:
     if not shutil.which("gcc"):
         return None
     ctypes.CDLL("libOpenCL.so.1")
-    loader = next(region.path for region in psutil.Process().memory_maps() if "libOpenCL.so" in region.path)
+    loader = re.findall(r"/.*libOpenCL\.so.*", Path("/proc/self/maps").read_text())[0]
     host = str(scratch / "host")
     command = ["gcc", "-O2", "-idirafter", "/usr/local/cuda/include", "-o", host, str(PEERS / "host.c"), loader]
     return host if subprocess.run(command, check=False).returncode == 0 else None
@@ -65,15 +64,17 @@ def build_c_host(scratch: Path) -> str | None:
 class Machine:
     """Makes contenders that all use one device."""
 
-    def __init__(self, kernjob: Path, device_type: str, scratch: Path) -> None:
+    def __init__(self, kernjob: Path, device_type: str | None, scratch: Path) -> None:
         self.kernjob_path = str(kernjob.resolve())
         listed = json.loads(output_of(self.kernjob_path, "devices", "--json", "-"))["devices"]
-        devices = [entry for entry in listed if device_type in entry["device"]["type"]]
+        devices = [entry for entry in listed if not device_type or device_type in entry["device"]["type"]]
         if not devices:
-            sys.exit(f"there is no OpenCL device of type {device_type}; see `kernjob devices`")
+            sys.exit(f"there is no OpenCL device of type {device_type or 'cpu or gpu'}; see `kernjob devices`")
         self.device = max(devices, key=lambda entry: (entry["default"], entry["device"]["max_compute_units"]))
         self.names: list[str] = [self.device["platform"]["name"], self.device["device"]["name"]]
-        self.is_gpu = device_type == "gpu"
+        self.is_gpu = "gpu" in self.device["device"]["type"]
+        #: The peers check no access. Release 0.2.0 has no sanitizer, and so no such flag.
+        self.no_sanitize = ["--no-sanitize"] if "--no-sanitize" in output_of(self.kernjob_path, "test", "-h") else []
         self.piglit_path = shutil.which("cl-program-tester") or shutil.which(PIGLIT)
         self.host_path = build_c_host(scratch)
         self.environment = os.environ | {
@@ -88,7 +89,7 @@ class Machine:
     def describe(self) -> dict[str, str]:
         """The hardware and the versions."""
         models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        memory = psutil.virtual_memory().total / 2**30
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
         packages = ["pyopencl", "numpy", "pytest", "pytest-xdist", "kernel_tuner"]
         return {
             "Host": f"{models[0] if models else platform.machine()}, {CORES} cores, {memory:.0f} GiB",
@@ -106,7 +107,14 @@ class Machine:
         return self.piglit_path or "absent"
 
     def kernjob(self, *arguments: str | Path, cases: int = 1, name: str = "kernjob") -> Contender:
-        command = [self.kernjob_path, "test", "--device", str(self.device["id"]), *map(str, arguments)]
+        command = [
+            self.kernjob_path,
+            "test",
+            *self.no_sanitize,
+            "--device",
+            str(self.device["id"]),
+            *map(str, arguments),
+        ]
         return Contender(name, command, passed(cases))
 
     def piglit(self, kernels: list[Path]) -> Contender:

@@ -13,8 +13,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 PR_SET_CHILD_SUBREAPER = 36
 CACHE_VARIABLES = ["KERNJOB_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME"]
 
@@ -99,6 +97,8 @@ def measure(
 
 def sample() -> list[Usage]:
     """Samples all our descendants until they end. PSS counts a page that they share once."""
+    import psutil  # The sanitizer's rows sample nothing, and run without it.
+
     course: list[Usage] = []
     start = time.perf_counter()
     while True:

@@ -87,6 +87,7 @@ def run_case(kernjob: str, job: Path, prefix: str, **values: int) -> tuple[float
     """The time from a case's first input to its last result, and the log of its transfers."""
     settings = [f"--set={name}={value}" for name, value in values.items()]
     command = [kernjob, "test", str(job), "--remote", prefix, "-d", "remote", "--trace=/dev/null", "--json=-"]
+    settings.append("--no-sanitize")
     environment = os.environ | {"KERNJOB_LOG": "kernjob_opencl::transfer=debug"}
     run = subprocess.run(command + settings, env=environment, capture_output=True, text=True, check=False)
     if run.returncode != 0:

@@ -33,6 +33,8 @@ def time_at(feature: Feature, n: int, machine: Machine, folder: Path, purposes: 
 
     def kernjob(command: str) -> list[str]:
         words = shlex.split(command)
+        if words[0] == "test" and "--sanitize" not in words:
+            words += machine.no_sanitize
         takes_device = words[0] in ("test", "run", "replay") and "--device" not in words
         return [machine.kernjob_path, *words, *(["--device", str(machine.device["id"])] if takes_device else [])]
 

@@ -21,7 +21,8 @@ class Search:
         self.machine, self.folder = machine, folder
         self.size, self.pins = (1024, []) if machine.is_gpu else (256, CPU_PINS)
         self.job = shutil.copytree(GEMM, folder / "gemm") / "gemm.job.toml"
-        ours = self.kernjob("tune", self.job, self.pins, "--samples=7", "--strategy=exhaustive", "--json=kernjob.json")
+        flags = ["--samples=7", "--strategy=exhaustive", "--json=kernjob.json", *machine.no_sanitize]
+        ours = self.kernjob("tune", self.job, self.pins, *flags)
         script = [sys.executable, str(PEERS / "with_kernel_tuner.py")]
         theirs = [*script, str(self.job), *machine.names, str(self.size), f"{PEER}.json", *self.pins]
         self.contenders = [
