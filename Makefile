@@ -21,6 +21,7 @@ dist: build
 test: lint
 	cargo test --locked --workspace --no-fail-fast
 	$(VENV)/python tests/conformance/run.py --sample --kernjob target/debug/kernjob
+	$(VENV)/python tests/random_kernels/run.py --kernjob target/debug/kernjob
 
 ## Runs the unit tests. They need no driver.
 unit:
@@ -41,11 +42,12 @@ lint: setup
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
 	$(VENV)/mypy tests/conformance
+	$(VENV)/mypy tests/random_kernels
 
 setup:
 	tests/setup.sh
 
-## Times kernjob beside piglit, PyOpenCL, Kernel Tuner and a bare C host. BENCH="--only large" picks rows.
+## Times kernjob beside piglit, PyOpenCL, Kernel Tuner, a bare C host and other sanitizers. BENCH="--only large" picks rows.
 bench: setup build
 	$(VENV)/pip install --quiet --disable-pip-version-check -r tests/bench/requirements-tune.txt
 	$(VENV)/python tests/bench/run.py $(BENCH)

@@ -1,6 +1,8 @@
 """Kernel time with every access checked: by kernjob, by Oclgrind and by NVIDIA's compute-sanitizer."""
 
 import json
+import math
+import os
 import re
 import shutil
 import statistics
@@ -9,6 +11,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 from machine import PEERS, Machine
@@ -27,12 +30,15 @@ class Sides(NamedTuple):
     side: int
     product_side: int
 
-    def operations(self, kernel: str) -> int:
-        return self.product_side**3 if kernel == "product" else self.side**2
+    def of(self, kernel: str) -> int:
+        return self.product_side if kernel == "product" else self.side
+
+    def operations(self, kernel: str) -> float:
+        return math.pow(self.of(kernel), 3 if kernel == "product" else 2)
 
 
 #: All of a GPU's sizes fill an H100.
-GPU, CUDA_SIDES, CPU, SIMULATED = Sides(8192, 2048), Sides(4096, 512), Sides(2048, 512), Sides(128, 48)
+GPU, CUDA_SIDES, CPU, SIMULATED = Sides(8192, 2048), Sides(4096, 512), Sides(2048, 512), Sides(256, 64)
 
 
 @dataclass
@@ -61,25 +67,39 @@ def run(command: list[str], folder: Path) -> str:
     ).stdout
 
 
-def job_times(command: list[str], sides: Sides, folder: Path) -> dict[str, dict[str, float]]:
-    """The report's times of each case. Every case must pass."""
+def launch_times(command: list[str], sides: Sides, folder: Path) -> dict[str, float]:
+    """The seconds of each part of the cases' timelines, by name. Every case must pass."""
     settings = [f"--set={name}={value}" for name, value in sides._asdict().items()]
-    report = json.loads(run([*command, str(WORK / "checked.job.toml"), *settings, "-j1", "--json=-"], folder))
-    return {case["name"]: case["times"] for case in report["cases"]}
+    flags = [*settings, "-j1", "--json=-", f"--trace={os.devnull}"]
+    seconds: dict[str, float] = {}
+    for case in json.loads(run([*command, str(WORK / "checked.job.toml"), *flags], folder))["cases"]:
+        for part in case["timeline"]:
+            seconds[part["name"]] = seconds.get(part["name"], 0) + part["seconds"]
+    return seconds
 
 
 def time_kernjob(costs: Costs, machine: Machine, folder: Path, runs: int) -> None:
     sides = GPU if machine.is_gpu else CPU
     command = [machine.kernjob_path, "test", "--sanitize", f"--device={machine.device['id']}"]
-    _warm_up, *reports = (job_times(command, sides, folder) for _ in range(1 + runs))
-    for tool, key in [(PLAIN, "kernels"), (CHECKED, "checked_kernels")]:
-        costs.add(tool, sides, [{name: times[key] for name, times in report.items()} for report in reports])
+    _warm_up, *reports = (launch_times(command, sides, folder) for _ in range(1 + runs))
+    costs.add(PLAIN, sides, reports)
+    costs.add(CHECKED, sides, [{name: report[f"{name} (checked)"] for name in KERNELS} for report in reports])
 
 
-def time_oclgrind(costs: Costs, machine: Machine, folder: Path, _runs: int) -> None:
-    command = ["oclgrind", "--data-races", "--uninitialized", machine.kernjob_path, "test", "--no-sanitize"]
-    report = job_times([*command, "--no-cache"], SIMULATED, folder)
-    costs.add(OCLGRIND, SIMULATED, [{name: times["kernels"] for name, times in report.items()}])
+def time_oclgrind(costs: Costs, _machine: Machine, folder: Path, _runs: int) -> None:
+    def seconds(kernel: str, n: int) -> float:
+        shape = f"{n} {n} 1\n16 16 1" if kernel in ("stencil", "product") else f"{n * n} 1 1\n256 1 1"
+        side = "" if kernel == "reduction" else f"<size=4 uint> {n}\n"
+        buffers = f"<size={4 * n * n} float fill=0.5>\n" * (3 if kernel in ("saxpy", "product") else 2)
+        (folder / "launch.sim").write_text(f"checked.cl\n{kernel}\n{shape}\n{side}{buffers}")
+        start = perf_counter()
+        run(["oclgrind-kernel", "--data-races", "--uninitialized", "launch.sim"], folder)
+        return perf_counter() - start
+
+    shutil.copy(WORK / "checked.cl", folder)
+    # A launch of one work-group stands for the time to start and to build.
+    times = {name: seconds(name, SIMULATED.of(name)) - min(seconds(name, 16) for _ in range(2)) for name in KERNELS}
+    costs.add(OCLGRIND, SIMULATED, [times])
 
 
 def time_cuda(costs: Costs, _machine: Machine, folder: Path, _runs: int) -> None:
@@ -96,7 +116,7 @@ def measure(machine: Machine, folder: Path, runs: int) -> Costs:
         return Costs(absent=["kernjob's sanitizer"])
     costs = Costs()
     tools: list[tuple[str, Callable[[Costs, Machine, Path, int], None], list[str]]]
-    tools = [(CHECKED, time_kernjob, []), (OCLGRIND, time_oclgrind, ["oclgrind"])]
+    tools = [(CHECKED, time_kernjob, []), (OCLGRIND, time_oclgrind, ["oclgrind-kernel"])]
     if machine.is_gpu:
         tools.append(("compute-sanitizer", time_cuda, ["nvcc", "compute-sanitizer"]))
     for name, time, needs in tools:

@@ -11,18 +11,20 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from os import cpu_count
+from os import cpu_count, devnull
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 HERE = Path(__file__).parent
 FOLDERS = ["tests/cl/program", "generated_tests/cl"]
+#: A case of kernjob's JSON report.
+Case = dict[str, Any]
 
 
 class Verdicts(NamedTuple):
-    """How one file ends: `pass`, `skip` or `fail`, and for kernjob the kinds of failure."""
+    """How one file ends: `pass`, `skip` or `fail`, and for kernjob the kinds of failure and of finding."""
 
     kernjob: str = "pass"
     piglit: str = "pass"
@@ -50,40 +52,66 @@ def import_tests(kernjob: Path, piglit: Path, tests: list[str], out: Path) -> di
     return {job: test for test, job in pairs}
 
 
-def run_kernjob(kernjob: Path, jobs: dict[str, str], out: Path, device: str) -> dict[str, str]:
-    """The verdict on each test. As in piglit, a file passes if a case passes and none fails."""
-    command = [str(kernjob), "test", str(out), "--device", device, "--json", "-"]
-    result = subprocess.run(command, cwd=out, capture_output=True, text=True, check=False)
-    if result.returncode not in (0, 1):
-        sys.exit(f"{result.stderr}\nkernjob test exited with {result.returncode}")
-    kinds: dict[str, set[str]] = defaultdict(set)
-    statuses: dict[str, set[str]] = defaultdict(set)
-    for case in json.loads(result.stdout)["cases"]:
-        statuses[case["job"]].add(case["status"])
-        if case["status"] == "failed":
-            kinds[case["job"]].update(failure["kind"] for failure in case["failures"])
+def run_kernjob(kernjob: Path, jobs: dict[str, str], out: Path, device: str) -> dict[str, list[Case]]:
+    """The cases of each test. The log and the report are left in `out`."""
+    log, report = out / "log.txt", out / "report.json"
+    command = [str(kernjob), "test", *jobs, "--device", device, "--json", str(report), "--trace", devnull]
+    with log.open("w") as output:
+        status = subprocess.run(command, cwd=out, stdout=output, stderr=output, check=False).returncode
+    if status not in (0, 1):
+        sys.exit(f"{log.read_text(errors='replace')}\nkernjob test exited with {status}")
+    cases: dict[str, list[Case]] = {test: [] for test in jobs.values()}
+    for case in json.loads(report.read_text())["cases"]:
+        cases[jobs[case["job"]]].append(case)
+    return cases
 
-    def verdict(job: str) -> str:
-        if kinds[job]:
-            return f"fail: {', '.join(sorted(kinds[job]))}"
-        if statuses[job] & {"passed", "xfailed"}:
-            return "pass"
-        return "skip" if statuses[job] else "did not run"
 
-    return {test: verdict(job) for job, test in jobs.items()}
+def kinds(case: Case) -> list[str]:
+    """A finding of the sanitizer comes with its class."""
+    return [f"{failure['kind']} {failure.get('finding', '')}".strip() for failure in case["failures"]]
+
+
+def verdict(cases: list[Case]) -> str:
+    """As in piglit, a file passes if a case passes and none fails."""
+    note = "; not checked" if any("not_checked" in case for case in cases) else ""
+    if failed := {kind for case in cases if case["status"] == "failed" for kind in kinds(case)}:
+        return f"fail: {', '.join(sorted(failed))}{note}"
+    if any(case["status"] != "skipped" for case in cases):
+        return f"pass{note}"
+    return "skip" if cases else "did not run"
+
+
+def print_tally(files: dict[str, list[Case]]) -> None:
+    """How far the sanitizer got with the programs, of which each file has one."""
+    states: Counter[str] = Counter()
+    for test, cases in files.items():
+        built = [case for case in cases if case["status"] != "skipped" and "build" not in kinds(case)]
+        if reasons := [case["not_checked"] for case in built if "not_checked" in case]:
+            print(f"not checked: {test}: {reasons[0].splitlines()[0]}")
+            states["not checked"] += 1
+        elif built:
+            names = (part["name"] for case in built for part in case.get("timeline", []))
+            states["checked" if any(name.endswith(" (checked)") for name in names) else "idle"] += 1
+    print(f"{states.total()} programs build: {states['checked']} checked, {states['not checked']} not checked,", end="")
+    print(f" {states['idle']} launch nothing")
+    found = [(test, kind) for test, cases in files.items() for case in cases for kind in kinds(case)]
+    findings = [(test, kind) for test, kind in found if kind.startswith("sanitizer")]
+    print(f"{len(findings)} findings in {len(dict(findings))} files")
+    for kind, count in Counter(kind for _, kind in findings).most_common():
+        print(f"{count:4}  {kind}")
 
 
 def run_piglit(piglit: Path, tests: list[str], platform: str) -> dict[str, str]:
     """piglit's own verdict on each test, with as many running at once as there are cores."""
 
-    def verdict(test: str) -> str:
+    def ask(test: str) -> str:
         command = [str(piglit / "bin/cl-program-tester"), test, "-platform", platform]
         result = subprocess.run(command, cwd=piglit, capture_output=True, check=False)
         found = re.search(rb'PIGLIT: \{"result": "(\w+)"', result.stdout)
         return found[1].decode() if found else "crash"
 
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return dict(zip(tests, pool.map(verdict, tests), strict=True))
+        return dict(zip(tests, pool.map(ask, tests), strict=True))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -91,6 +119,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     built = HERE.parent.parent / "target/release/kernjob"
     parser.add_argument("--kernjob", type=Path, default=built, help="the binary to test")
+    parser.add_argument("files", nargs="*", metavar="TEXT", help="take only the files whose paths contain one of these")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder for the jobs, the log and the report")
     parser.add_argument("--sample", action="store_true", help="take only the files of `sample`")
     parser.add_argument("--piglit", type=Path, help="piglit's folder, if it is not Debian's")
     return parser.parse_args()
@@ -110,17 +140,22 @@ def main() -> int:
         sys.exit(f"{piglit} lacks {', '.join(missing)}")
     if arguments.sample:
         tests = table["sample"]
+    if unknown := [text for text in arguments.files if not any(text in test for test in tests)]:
+        sys.exit(f"no file has `{unknown[0]}` in its path")
+    tests = [test for test in tests if any(text in test for text in arguments.files or [""])]
 
     platform = table["platform"]
     with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch, "jobs")
+        out = (arguments.keep or Path(scratch, "jobs")).resolve()
         jobs = import_tests(kernjob, piglit, tests, out)
-        ours = run_kernjob(kernjob, jobs, out, platform)
+        cases = run_kernjob(kernjob, jobs, out, platform)
+        ours = {test: verdict(cases[test]) for test in tests}
         theirs = run_piglit(piglit, [test for test in tests if test in expected or ours[test] != "pass"], platform)
 
     counts = Counter((ours[test], theirs.get(test, "not asked")) for test in tests)
     for (our, their), count in counts.most_common():
         print(f"{count:4}  kernjob {our}; piglit {their}")
+    print_tally(cases)
     found = {test: Verdicts(ours[test], theirs.get(test, "pass")) for test in tests}
     surprises = [test for test in tests if found[test] != expected.get(test, Verdicts())]
     for test in surprises:
