@@ -43,6 +43,7 @@ lint: setup
 	$(VENV)/mypy
 	$(VENV)/mypy tests/conformance
 	$(VENV)/mypy tests/random_kernels
+	$(VENV)/mypy tests/sanitizer
 
 setup:
 	tests/setup.sh

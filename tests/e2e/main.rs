@@ -10,6 +10,7 @@ mod plugins;
 mod regression;
 mod reports;
 mod reproduce;
+mod sanitizer;
 mod snapshots;
 mod support;
 mod timing;
