@@ -1,9 +1,12 @@
 //! Runs Clang: once to preprocess, and once more for the tree of what that gave.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
+
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
 use crate::dialect::Dialect;
 use crate::lines::{self, Lines};
@@ -11,6 +14,9 @@ use crate::tree::{self, Node};
 
 /// Older ones do not know OpenCL C 3.0.
 const VERSIONS: std::ops::RangeInclusive<u32> = 14..=30;
+const MOST_SECONDS: u64 = 60;
+const MOST_TEXT_BYTES: u64 = 8 << 20;
+const MOST_TREE_BYTES: u64 = 2 << 30;
 /// Stands before the source, to tell it from Clang's own declarations.
 const START: &str = "typedef int kernjob_start;\n";
 
@@ -106,7 +112,7 @@ impl Clang {
         };
         arguments.extend(source.options.iter().filter(matters).map(OsString::from));
         let whole = format!("{}{START}#line 1 \"source\"\n{}", dialect.prelude(), source.text);
-        let output = self.run(&whole, dialect, &arguments)?;
+        let output = self.run(&whole, dialect, &arguments, MOST_TEXT_BYTES)?;
         let output = String::from_utf8_lossy(&output);
         let own = output.split_once(START).map_or("", |(_, own)| own);
         let (text, lines) = lines::without_markers(own);
@@ -114,32 +120,56 @@ impl Clang {
         let extras = if text.contains("intel_sub_group") { include_str!("intel.h") } else { "" };
         let before = format!("{extras}{START}");
         let dump = ["-fsyntax-only", "-Xclang", "-ast-dump=json"].map(OsString::from);
-        let json = match self.run(&format!("{before}{text}"), dialect, &dump) {
+        let json = match self.run(&format!("{before}{text}"), dialect, &dump, MOST_TREE_BYTES) {
             // With the markers, the errors name the user's files.
-            Err(Error::Rejected(_)) => self.run(&format!("{before}{own}"), dialect, &dump[..1])?,
+            Err(Error::Rejected(_)) => {
+                self.run(&format!("{before}{own}"), dialect, &dump[..1], 0)?
+            }
             json => json?,
         };
-        let declarations = tree::read(&json, before.len(), text.len()).map_err(Error::Failed)?;
+        let declarations = tree::read(&json, before.len(), &text).map_err(Error::Failed)?;
         Ok(Unit { text, declarations, lines })
     }
 
-    fn run(&self, text: &str, dialect: &Dialect, arguments: &[OsString]) -> Result<Vec<u8>, Error> {
+    fn run(
+        &self,
+        text: &str,
+        dialect: &Dialect,
+        arguments: &[OsString],
+        most_bytes: u64,
+    ) -> Result<Vec<u8>, Error> {
         // In a folder of its own, the file has no header beside it.
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("source.cl");
-        std::fs::File::create(&file)?.write_all(text.as_bytes())?;
+        let log = folder.path().join("log");
+        std::fs::write(&file, text)?;
         let mut clang = Command::new(&self.path);
         clang.args(["-x", "cl", "-w", "-fno-color-diagnostics", "-fbracket-depth=2048"]);
-        let output = clang.args(dialect.arguments()).args(arguments).arg(file).output()?;
-        let read_on = output.status.code() == Some(1) && !output.stdout.is_empty();
-        if output.status.success() || self.is_tolerant && read_on {
-            return Ok(output.stdout);
+        clang.args(dialect.arguments()).args(arguments).arg(file);
+        let mut clang = clang.stdout(Stdio::piped()).stderr(File::create(&log)?).spawn()?;
+        // A few macros can make a text without end. A Clang that has ended needs no limit.
+        let limit = Rlimit { current: Some(MOST_SECONDS), maximum: Some(MOST_SECONDS) };
+        _ = prlimit(Some(Pid::from_child(&clang)), Resource::Cpu, limit);
+        let mut output = Vec::new();
+        clang
+            .stdout
+            .take()
+            .map(|pipe| pipe.take(most_bytes + 1).read_to_end(&mut output))
+            .transpose()?;
+        let status = clang.wait()?;
+        if output.len() as u64 > most_bytes {
+            return Err(Error::Failed(
+                "the source is too large once its macros are expanded".to_owned(),
+            ));
         }
-        let log = String::from_utf8_lossy(&output.stderr);
+        if status.success() || self.is_tolerant && status.code() == Some(1) && !output.is_empty() {
+            return Ok(output);
+        }
+        let log = String::from_utf8_lossy(&std::fs::read(log)?).into_owned();
         let errors: Vec<_> =
             log.lines().filter(|line| line.contains("error: ")).map(str::to_owned).collect();
         Err(if errors.is_empty() {
-            Error::Failed(output.status.to_string())
+            Error::Failed(status.to_string())
         } else {
             Error::Rejected(errors)
         })

@@ -206,23 +206,23 @@ impl Location {
     }
 }
 
-/// The declarations in `json` of a text of `len` bytes, which follows `start` bytes of others.
-pub(crate) fn read(json: &[u8], start: usize, len: usize) -> Result<Vec<Node>, String> {
+/// The declarations in `json` of `text`, which follows `start` bytes of others.
+pub(crate) fn read(json: &[u8], start: usize, text: &str) -> Result<Vec<Node>, String> {
     let mut reader = serde_json::Deserializer::from_slice(json);
     reader.disable_recursion_limit();
     let unit = Json::deserialize(&mut reader).map_err(|error| error.to_string())?;
     let own = unit.inner.into_iter().skip_while(|node| node.name != "kernjob_start").skip(1);
-    Ok(own.filter(|node| !node.is_implicit).map(|node| convert(node, start, len)).collect())
+    Ok(own.filter(|node| !node.is_implicit).map(|node| convert(node, start, text)).collect())
 }
 
-fn convert(json: Json, start: usize, len: usize) -> Node {
+fn convert(json: Json, start: usize, text: &str) -> Node {
     let id = |text: &str| u64::from_str_radix(text.trim_start_matches("0x"), 16).unwrap_or(0);
     let (begin, end) = (json.range.begin.token().start, json.range.end.token().end);
-    let is_own = start <= begin && begin <= end && end <= start + len;
+    let is_own = start <= begin && begin <= end && end <= start + text.len();
     let member =
         json.referenced_member_decl.map(|field| (id(&field), Kind::FieldDecl, json.name.clone()));
     let used = json.referenced_decl.map(|used| (id(&used.id), used.kind, used.name));
-    Node {
+    let mut node = Node {
         id: id(&json.id),
         kind: json.kind,
         range: if is_own { begin - start..end - start } else { 0..0 },
@@ -237,7 +237,17 @@ fn convert(json: Json, start: usize, len: usize) -> Node {
             .array_filler
             .into_iter()
             .chain(json.inner)
-            .map(|child| convert(child, start, len))
+            .map(|child| convert(child, start, text))
             .collect(),
+    };
+    // Clang ends `(float4)(1)`, and all that ends with it, before the last parenthesis.
+    if is_own {
+        node.range.end =
+            node.children.iter().map(|child| child.range.end).fold(end - start, usize::max);
     }
+    let count = |sign| text[node.range.clone()].matches(sign).count();
+    if node.kind == Kind::CStyleCastExpr && node.ty.lanes > 1 && count('(') > count(')') {
+        node.range.end += text[node.range.end..].find(')').map_or(0, |len| len + 1);
+    }
+    node
 }

@@ -11,7 +11,7 @@ pub struct Finding {
     pub class: Class,
     /// The kernel that was launched.
     pub kernel: String,
-    /// The step: its name, or else its file and line.
+    /// The file and line of its step.
     pub step: String,
     /// The values of the loop variables.
     pub round: String,
@@ -68,8 +68,8 @@ pub struct Target {
 pub struct Rival {
     /// Its kind.
     pub verb: Verb,
-    /// Its file and line.
-    pub place: String,
+    /// Its file and line, if that is known.
+    pub place: Option<String>,
     /// Whether the same work-group made it.
     pub is_in_group: bool,
     /// Its work-item's position in that group.
@@ -154,8 +154,9 @@ impl Finding {
         let Self { item, step, round, count, .. } = self;
         let round = if round.is_empty() { String::new() } else { format!(", with {round}") };
         let times = if *count > 1 { format!("; {count} times in all") } else { String::new() };
-        let mut lines = vec![format!("work-item {item:?} in the step {step}{round}{times}")];
-        if let Deed::Access { rival: Some(Rival { place, item, .. }), .. } = &self.deed {
+        let mut lines = vec![format!("work-item {item:?} in the step at {step}{round}{times}")];
+        if let Deed::Access { rival: Some(Rival { place: Some(place), item, .. }), .. } = &self.deed
+        {
             let who = item
                 .map_or(String::new(), |item| format!(", by work-item {item} of the same group"));
             lines.push(format!("the other access is at {place}{who}"));

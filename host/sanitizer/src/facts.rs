@@ -17,6 +17,8 @@ pub(crate) struct Facts<'a> {
     /// Whether atomics may order other accesses.
     pub has_fences: bool,
     pub has_global_variables: bool,
+    /// Whether it may write a part of a word.
+    pub has_narrow_writes: bool,
 }
 
 impl<'a> Facts<'a> {
@@ -52,6 +54,10 @@ impl<'a> Facts<'a> {
             has_fences: calls(Builtin::Fence) && calls(Builtin::Atomic) || nodes().any(orders),
             has_global_variables: nodes()
                 .any(|node| node.kind == Kind::VarDecl && node.ty.space() == Space::Global),
+            has_narrow_writes: called.iter().any(|name| name.starts_with("vstore"))
+                || nodes()
+                    .filter_map(target)
+                    .any(|lvalue| ["char", "short", "half"].iter().any(|name| lvalue.ty.has(name))),
             called,
         };
         while let Some(next) = functions().find(|function| {

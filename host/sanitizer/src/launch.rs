@@ -11,9 +11,9 @@ pub fn shadow_bytes(bytes: usize, shift: u32) -> usize {
 }
 
 /// The argument with a launch's `number`, the byte of each cell that is followed, and the poison for
-/// local and private memory.
-pub fn run(number: u32, phase: u32, poison: u8) -> Vec<u8> {
-    [number, phase, poison.into(), 0].map(u32::to_le_bytes).concat()
+/// local and private memory. If it `watches_bytes`, a value with one byte of poison counts as unset.
+pub fn run(number: u32, phase: u32, poison: u8, watches_bytes: bool) -> Vec<u8> {
+    [number, phase, poison.into(), watches_bytes.into()].map(u32::to_le_bytes).concat()
 }
 
 /// What a kernel is told about one argument.

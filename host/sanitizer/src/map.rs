@@ -27,9 +27,13 @@ impl Instrumented {
     pub const VERSION: [&str; 2] = [env!("CARGO_PKG_VERSION"), env!("KERNJOB_REWRITER")];
 
     /// The source of each unit, where a cell of shadow stands for `1 << local_shift` bytes of local memory.
-    pub fn sources(&self, local_shift: u32) -> impl Iterator<Item = String> {
-        let runtime =
-            format!("#define KJ_LOCAL_SHIFT {local_shift}\n{}{}", self.settings, RUNTIME.concat());
+    pub fn sources(&self, local_shift: u32, is_cpu: bool) -> impl Iterator<Item = String> {
+        let runtime = format!(
+            "#define KJ_LOCAL_SHIFT {local_shift}\n#define KJ_IS_CPU {}\n{}{}",
+            u8::from(is_cpu),
+            self.settings,
+            RUNTIME.concat()
+        );
         self.units.iter().map(move |unit| runtime.clone() + unit)
     }
 }

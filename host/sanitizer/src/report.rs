@@ -56,8 +56,8 @@ pub enum Detail {
     Index { index: i64, length: u64 },
     /// A pixel of an image.
     Pixel([i32; 3]),
-    /// A race at this byte with the `other` site; in a group, with the work-item of this local id.
-    Race { offset: i64, other: usize, is_in_group: bool, item: Option<u32> },
+    /// A race at this byte with the `other` site, if it is still known; in a group, with the work-item of this local id.
+    Race { offset: i64, other: Option<usize>, is_in_group: bool, item: Option<u32> },
     /// Nothing more.
     None,
 }
@@ -93,7 +93,7 @@ impl Record {
     /// The other access of a race, or the barrier that a decision is about.
     pub fn other_site(&self) -> Option<usize> {
         match self.detail {
-            Detail::Race { other, .. } => Some(other),
+            Detail::Race { other, .. } => other,
             _ => (self.class == Class::Barrier).then(|| self.site - 1),
         }
     }
@@ -106,7 +106,11 @@ impl Record {
         let detail = match (class, map.sites[site].action) {
             (Class::Race, _) => {
                 let namesakes = (word(8) as usize >> 2..map.sites.len()).step_by(SITES_IN_A_CELL);
-                let other = namesakes.min_by_key(|other| other.abs_diff(site)).unwrap_or(site);
+                let other = namesakes.min_by_key(|other| other.abs_diff(site)).filter(|&other| {
+                    // A cell keeps one site, which may have taken the place of the writer's.
+                    let action = map.sites[other].action;
+                    action == Action::Write || action != map.sites[site].action
+                });
                 let is_in_group = word(8) & 3 == 1;
                 Detail::Race {
                     offset,

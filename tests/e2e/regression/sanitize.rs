@@ -224,3 +224,62 @@ fn a_binary_is_not_checked_and_then_fails_only_if_that_is_required() {
     project.test().passes();
     project.report("test --sanitize").fails("sanitizer");
 }
+
+#[test]
+fn a_warm_run_starts_no_clang() {
+    let project = with_body(STRAY_READ).with_own_cache();
+    project.test().fails("sanitizer");
+    project.env("KERNJOB_CLANG", "./no-clang").test().fails("sanitizer");
+}
+
+#[test]
+fn the_branch_that_the_driver_takes_is_checked() {
+    let body = "z[i] = 0;\n#ifdef POCL_DEVICE_ADDRESS_BITS\nint unused = x[i + 8];\n#endif";
+    finds_once(&with_body(body).test(), "bounds", &["k.cl:6"]);
+}
+
+#[test]
+fn a_finding_names_its_round_and_reaches_github() {
+    let project =
+        with_body("z[i] = 0;\nint unused = x[i + (far == 1500)];").env("GITHUB_ACTIONS", "true");
+    project.edit("k.cl", "*z)", "*z, int far)");
+    let launch = r#"{ kernel = "k", global = 16, local = 16 }"#;
+    project.edit(
+        "a.job.toml",
+        launch,
+        &format!("{{ for.far = 'range(2000)', steps = [{launch}] }}"),
+    );
+    let outcome = project.kernjob("test");
+    outcome.exits(1).says("work-item [15] in the step at a.job.toml:5, with far = 1500");
+    outcome.says("::error file=k.cl,line=5");
+}
+
+#[test]
+fn tune_picks_no_winner_with_a_finding() {
+    let spin =
+        "int sum = 0; for (int k = 0; k < (REACH ? 1 : 300000); k++) sum = sum * 3 + x[k % 16];";
+    let project = with_body(&format!("{spin}\nz[i] = sum;\nint unused = x[i + REACH];"));
+    let keys =
+        "programs.main.defines.REACH = '{reach}'\nparams.reach = 0\ntune.reach = [8, 0]\nsteps";
+    project.edit("a.job.toml", "steps", keys);
+    assert_eq!(project.report("tune a.job.toml --no-sanitize").passes().json()["best"]["reach"], 8);
+    assert_eq!(project.report("tune a.job.toml").passes().json()["best"]["reach"], 0);
+}
+
+#[test]
+fn run_saves_no_result_that_depends_on_unset_memory() {
+    for (ty, change) in [
+        ("float", "*z = fmax(*z, 1)"),
+        ("float", "*z = fmin(*z, 1)"),
+        ("int", "atomic_max(z, 1)"),
+        ("int", "*z += 1"),
+    ] {
+        let project = Project::with_job(&format!(
+            "programs.main.code = 'kernel void k(global {ty} *z) {{ {change}; }}'
+            buffers.z = {{ type = '{ty}', shape = 1, save = 'z.csv' }}
+            steps = [{{ kernel = 'k', global = 1 }}]"
+        ));
+        project.report("run a.job.toml").fails("unwritten");
+        project.edit("a.job.toml", "save", "init = 0, save").report("run a.job.toml").passes();
+    }
+}

@@ -152,7 +152,12 @@ impl<'a> Checker<'a> {
             queue,
         )?;
 
-        let run = launch::run(number, self.sightings.phase, variable_poison(memory.poison));
+        let run = launch::run(
+            number,
+            self.sightings.phase,
+            variable_poison(memory.poison),
+            self.sightings.watches_bytes,
+        );
         let mut arguments = vec![
             Argument::Object(self.report(kernel, binding, queue)?),
             Argument::Bytes(run.into()),

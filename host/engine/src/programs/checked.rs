@@ -10,6 +10,7 @@ use kernjob_os::linux::INSTALL_CLANG;
 use kernjob_protocol::{Code, Unit};
 use kernjob_sanitizer::{Instrumented, Site, instrument};
 
+use super::probe::first_complaint;
 use super::{Order, Programs, log, request};
 use crate::stop::{Result, Stop};
 
@@ -43,18 +44,18 @@ impl Programs<'_> {
         let mut order =
             Order { key, headers: Vec::new(), ..Order::new(self.all, index, self.device) };
         if let Code::Source(units) = &mut order.code {
-            for (unit, text) in units.iter_mut().zip(instrumented.sources(local_shift)) {
+            for (unit, text) in units
+                .iter_mut()
+                .zip(instrumented.sources(local_shift, self.device.info.kind() == "cpu"))
+            {
                 // Macros have done their work, and must not touch the runtime.
                 let is_kept = |option: &&str| {
                     !["-D", "-U", "-Werror"].iter().any(|start| option.starts_with(start))
                 };
-                let added = ["-w", self.device.info.quirks().fitting_option];
+                let (added, own) =
+                    (["-w", self.device.info.quirks().fitting_option], joined(&unit.options));
                 let options = Vec::from_iter(
-                    joined(&unit.options)
-                        .iter()
-                        .map(|option| &**option)
-                        .filter(is_kept)
-                        .chain(added),
+                    added.into_iter().chain(own.iter().map(|option| &**option).filter(is_kept)),
                 )
                 .join(" ");
                 *unit = Unit { text, options, include: Vec::new(), headers: None };
@@ -62,7 +63,13 @@ impl Programs<'_> {
         }
         Ok(match self.build_order(order, index, lease) {
             Ok(loaded) => Ok(Checked { instrumented, loaded }),
-            Err(stop) => Err(format!("with the checks added, {}", stop.summary())),
+            Err(stop) => {
+                let log = match &stop {
+                    Stop::Failed(failure) => failure.details().0.join("\n"),
+                    _ => String::new(),
+                };
+                Err(format!("with the checks added, {}: {}", stop.summary(), first_complaint(&log)))
+            }
         })
     }
 

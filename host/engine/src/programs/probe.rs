@@ -150,7 +150,7 @@ impl Programs<'_> {
     }
 }
 
-fn first_complaint(log: &str) -> String {
+pub(super) fn first_complaint(log: &str) -> String {
     let line = log.lines().find(|line| line.contains("error")).unwrap_or(log);
     line.rsplit(": ").next().unwrap_or(line).to_owned()
 }

@@ -77,8 +77,8 @@ impl Session<'_, '_> {
     fn follow_other_bytes(&mut self, sightings: &mut Sightings, timeout: Duration) -> Result<()> {
         let Some((narrowest, cell)) = sightings.phases.get() else { return Ok(()) };
         (narrowest..cell).step_by(narrowest as usize).try_for_each(|phase| {
-            let other = Sightings { phase, ..Sightings::default() };
-            self.run_checked(0, &other, timeout).map(|_| sightings.add_races_of(other))
+            let other = Sightings { phase, watches_bytes: true, ..Sightings::default() };
+            self.run_checked(0, &other, timeout).map(|_| sightings.add_all(other))
         })
     }
 
@@ -94,7 +94,10 @@ impl Session<'_, '_> {
             if !sightings.has_unset() {
                 break;
             }
-            let other = Sightings::default();
+            let other = Sightings {
+                watches_bytes: sightings.phases.get().is_some(),
+                ..Sightings::default()
+            };
             let again = self.run_checked(poison, &other, timeout)?;
             // A value may equal one poison by chance.
             sightings.keep_unset_of(&other);

@@ -33,6 +33,8 @@ pub(crate) struct Launch<'a> {
 pub(crate) struct Sightings {
     /// The byte of each cell of shadow that the run follows.
     pub phase: u32,
+    /// Whether a word may be partly unset. Looking for that raises many suspects.
+    pub watches_bytes: bool,
     /// If accesses are narrower than cells: the size of the narrowest, and of the widest cell.
     pub phases: Cell<Option<(u32, u32)>>,
     /// Whether the reads of unset memory are findings.
@@ -95,10 +97,7 @@ impl Sightings {
             let finding = Finding {
                 class: record.class,
                 kernel: kernel.clone(),
-                step: format!(
-                    "at {}",
-                    file_and_line(&programs.files.excerpt(launch.binding.launch.kernel.span))
-                ),
+                step: file_and_line(&programs.files.excerpt(launch.binding.launch.kernel.span)),
                 round: round_text(&launch.round),
                 item: record.item[..record.item.iter().rposition(|&id| id != 0).unwrap_or(0) + 1]
                     .to_vec(),
@@ -106,10 +105,8 @@ impl Sightings {
                 deed: deed(record, map, launch, plan, &places),
             };
             let mut places = places.clone();
-            places.dedup_by_key(|(place, _)| {
-                (record.class == Class::Barrier)
-                    .then(|| file_and_line(place))
-                    .ok_or(place.range.start)
+            places.dedup_by(|a, b| {
+                record.class == Class::Barrier && file_and_line(&a.0) == file_and_line(&b.0)
             });
             Sighting { launch: record.launch, finding, places }
         };
@@ -118,13 +115,17 @@ impl Sightings {
             u64::from(record.count);
     }
 
-    pub(super) fn add_races_of(&mut self, other: Self) {
-        let races = other
+    /// Adds the races that `other` has seen, and its suspects if there are no better ones.
+    pub(super) fn add_all(&mut self, other: Self) {
+        let is_wanted = |class| class == Class::Race || class == Class::Unset && !self.has_unset();
+        let wanted = other
             .found
             .into_inner()
             .into_iter()
-            .filter(|(_, sighting)| sighting.finding.class == Class::Race);
-        races.for_each(|(key, sighting)| _ = self.found.get_mut().entry(key).or_insert(sighting));
+            .filter(|(_, sighting)| is_wanted(sighting.finding.class));
+        for (key, sighting) in Vec::from_iter(wanted) {
+            self.found.get_mut().entry(key).or_insert(sighting);
+        }
     }
 
     fn keys_of(&self, class: Class) -> Vec<Key> {
@@ -149,7 +150,9 @@ impl Sightings {
 
     /// Whether the run has done just what the kernels say.
     pub(super) fn is_harmless(&self) -> bool {
-        !self.has_allowed.get() && self.found.borrow().len() == self.keys_of(Class::Unset).len()
+        !self.has_allowed.get()
+            && self.missed.borrow().is_none()
+            && self.found.borrow().len() == self.keys_of(Class::Unset).len()
     }
 
     /// The findings in the order of their launches, and why some accesses were not checked.
@@ -206,8 +209,8 @@ fn deed(
         }
         (Detail::Race { offset, other, is_in_group, item }, _) => {
             let rival = Rival {
-                verb: verb(map.sites[other].action),
-                place: file_and_line(&places[1].0),
+                verb: other.map_or(Verb::Writes, |other| verb(map.sites[other].action)),
+                place: places.get(1).map(|(place, _)| file_and_line(place)),
                 is_in_group,
                 item,
             };

@@ -272,7 +272,9 @@ impl<'a> Rewriter<'a> {
                 self.site(subscript, Action::Index { writes })
             ));
         }
-        let how = format!("{kinds} | {}", spaces(space));
+        let followed =
+            if self.undisturbed.contains(&lvalue.id) { "KJ_OTHER" } else { spaces(space) };
+        let how = format!("{kinds} | {followed}");
         let is_checked = !is_inside_a_variable(lvalue) || space == Space::Local;
         tests.extend(runs.iter().filter(|_| is_checked).map(|(address, size)| {
             format!(

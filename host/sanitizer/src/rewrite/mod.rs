@@ -17,6 +17,7 @@ use std::ops::Range;
 use kernjob_clc::{Kind, Node, Space, Unit};
 
 use crate::facts::{Facts, target};
+use crate::intervals::undisturbed_reads;
 use crate::map::{Action, Instrumented, Map, Object, Site};
 use crate::uniform::Uniformity;
 
@@ -31,12 +32,15 @@ pub fn instrument(units: &[Unit]) -> Result<Instrumented, String> {
     let (facts, mut output) = (&Facts::of(units)?, Output::default());
     let rewrite = |unit| {
         let uniformity = &Uniformity::of(unit, units.len() > 1, facts);
-        Rewriter::new(unit, facts, uniformity, &mut output).unit()
+        let undisturbed =
+            if units.len() == 1 { undisturbed_reads(unit, facts) } else { HashSet::new() };
+        Rewriter { undisturbed, ..Rewriter::new(unit, facts, uniformity, &mut output) }.unit()
     };
     let units = units.iter().map(rewrite).collect();
     let settings = [
         ("OBJECTS", if output.has_unknown_origins { output.most_kernel_objects } else { 0 }),
         ("SUB_GROUPS", facts.has_sub_group_barriers.into()),
+        ("NARROW_WRITES", facts.has_narrow_writes.into()),
         ("FENCES", facts.has_fences.into()),
         ("GLOBAL_VARIABLES", facts.has_global_variables.into()),
     ];
@@ -62,6 +66,8 @@ struct Rewriter<'a> {
     declarations: HashMap<u64, &'a Node>,
     /// The arrays in structs whose length is no limit: those in unions, and short ones at the end.
     open_arrays: HashSet<u64>,
+    /// The lvalues whose reads cannot race.
+    undisturbed: HashSet<u64>,
     /// The number in the map of each variable that has one.
     numbers: HashMap<u64, usize>,
     names: usize,
@@ -114,6 +120,7 @@ impl<'a> Rewriter<'a> {
             output,
             declarations: named.map(|node| (node.id, node)).collect(),
             open_arrays: open_arrays.collect(),
+            undisturbed: HashSet::new(),
             numbers: HashMap::new(),
             names: 0,
             function: Function::default(),

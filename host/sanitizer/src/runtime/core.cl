@@ -2,6 +2,12 @@
 // `launch.rs` and `report.rs` are the host's side of these layouts.
 
 #define KJ_INLINE static inline __attribute__((always_inline))
+// For what is long. On a CPU a call costs little, and inlining would make builds many times slower.
+#if KJ_IS_CPU
+#define KJ_APART static __attribute__((noinline))
+#else
+#define KJ_APART KJ_INLINE
+#endif
 #define KJ_TYPE(lvalue) __typeof__(((void)0, lvalue))
 #define KJ_ZERO(value) (((struct { KJ_TYPE(value) zero; }){}).zero)
 #define KJ_BYTES(variable) ((__private uchar *)&(variable))
@@ -47,6 +53,8 @@ typedef struct {
     uint global_epoch, local_epoch, global_sub_epoch, local_sub_epoch;
     // After a split vote the group no longer does what the kernel says.
     bool is_muted;
+    // Whether one byte of poison in a value is worth a note.
+    bool watches_bytes;
     bool has_synchronised;
     kj_object returned;
 #if KJ_OBJECTS
@@ -79,15 +87,20 @@ KJ_INLINE uint kj_local_size(void) {
 }
 
 // Counts a finding, and describes it if it is the first of its site and class.
-KJ_INLINE void kj_report(kj_context kj, uint site, uint class, uint object, ulong first, ulong second) {
-    volatile __global uint *record = kj->report + 2 + 12 * (site * KJ_CLASSES + class);
-    if (kj->is_muted || atomic_inc(record) != 0) return;
-    kj->report[0] = 1;
-    record[1] = kj->launch;
-    record[2] = get_global_id(0), record[3] = get_global_id(1), record[4] = get_global_id(2);
+KJ_APART void kj_record(__global uint *report, uint position, uint launch, uint x, uint y, uint z, uint object, ulong first, ulong second) {
+    volatile __global uint *record = report + 2 + 12 * position;
+    if (atomic_inc(record) != 0) return;
+    report[0] = 1;
+    record[1] = launch;
+    record[2] = x, record[3] = y, record[4] = z;
     record[5] = object;
     record[6] = first, record[7] = first >> 32;
     record[8] = second, record[9] = second >> 32;
+}
+
+KJ_INLINE void kj_report(kj_context kj, uint site, uint class, uint object, ulong first, ulong second) {
+    if (kj->is_muted) return;
+    kj_record(kj->report, site * KJ_CLASSES + class, kj->launch, get_global_id(0), get_global_id(1), get_global_id(2), object, first, second);
 }
 
 KJ_INLINE void kj_fill(__private uchar *bytes, uint size, uint poison) {
@@ -112,6 +125,9 @@ KJ_INLINE void kj_watch(kj_context kj, uint site, kj_object object, ulong addres
         for (uint at = 0; at < size / 4; at++) is_poison |= ((const __private kj_word *)bytes)[at] == poison * 0x01010101u;
     } else {
         is_poison = bytes[0] == poison && bytes[size - 1] == poison;
+    }
+    if (KJ_NARROW_WRITES && kj->watches_bytes) {
+        for (uint at = 0; at < size; at++) is_poison |= bytes[at] == poison;
     }
     if (__builtin_expect(is_poison && object.flags & KJ_MAY_BE_UNSET, 0)) {
         kj_report(kj, site, KJ_UNSET, object.id, address - object.base, object.size);

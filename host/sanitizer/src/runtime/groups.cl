@@ -1,9 +1,9 @@
 // The start of a kernel, and what its work-group does together.
 
-// `run` has the launch's number, the phase, and the poison for local and private memory.
+// `run` has the launch's number, the phase, the poison for local and private memory, and whether bytes are watched.
 KJ_INLINE void kj_start(kj_context kj, __global uint *report, __local uint *shared, uint4 run) {
     kj->report = report, kj->shared = shared;
-    kj->launch = run.x, kj->phase = run.y, kj->poison = run.z;
+    kj->launch = run.x, kj->phase = run.y, kj->poison = run.z, kj->watches_bytes = run.w;
 #if KJ_SUB_GROUPS
     kj->item = (get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id()) & KJ_ITEM;
 #else

@@ -38,7 +38,8 @@ KJ_INLINE bool kj_same_sub_group(uint item, uint other) {
 
 // The cell after an access that alone would leave `mine`. `*clash` becomes 1 for a race with a
 // work-item of the same group, and 2 for one with another group.
-KJ_INLINE uint2 kj_step(kj_context kj, uint2 old, uint2 mine, uint kinds, bool is_local, __private uint *clash) {
+KJ_INLINE uint2 kj_step(uint2 old, uint2 mine, bool is_local, bool had_sub_barrier, __private uint *clash) {
+    uint kinds = mine.x & KJ_KINDS;
     uint2 change = old ^ mine;
     if (change.x & KJ_STAMP || (is_local && change.y & KJ_GROUP)) return mine;
     bool is_owner = is_local ? kj_same_sub_group(old.y, mine.y) : !(change.y & KJ_GROUP);
@@ -49,14 +50,15 @@ KJ_INLINE uint2 kj_step(kj_context kj, uint2 old, uint2 mine, uint kinds, bool i
     uint rivals = (kinds & KJ_WRITE ? KJ_KINDS : KJ_WRITE) | (kinds & KJ_READ ? KJ_ATOMIC : 0) | (kinds & KJ_ATOMIC ? KJ_READ : 0);
     uint met = rivals & (has_strangers ? old.x >> KJ_EVER : has_neighbours ? old.x : 0);
     bool is_same_value = kinds == KJ_WRITE && met == KJ_WRITE && !(change.x & KJ_VALUE);
-    bool is_after_sub_barrier = KJ_SUB_GROUPS && !is_local && !has_strangers && kj->global_sub_epoch && kj_same_sub_group(old.y, mine.y);
+    bool is_after_sub_barrier = KJ_SUB_GROUPS && !is_local && !has_strangers && had_sub_barrier && kj_same_sub_group(old.y, mine.y);
     if (met && !is_same_value && !is_after_sub_barrier) *clash = has_strangers && !is_local ? 2 : 1;
 
     uint2 next = old;
     next.x |= kinds | kinds << KJ_EVER | (has_strangers ? KJ_MANY_OWNERS : 0) | (has_neighbours ? KJ_MANY_ITEMS : 0);
     if (!has_strangers && !is_current) {
         next = (uint2)((next.x & ~(KJ_KINDS | KJ_MANY_ITEMS | KJ_SITE)) | (mine.x & (KJ_KINDS | KJ_SITE)), mine.y);
-    } else if (kinds & (KJ_WRITE | KJ_ATOMIC) & ~old.x) {
+    } else if (kinds & (KJ_WRITE | KJ_ATOMIC) & ~old.x && !(old.x & KJ_WRITE)) {
+        // The site that is kept is the one that most others clash with.
         next = (uint2)(next.x ^ (change.x & KJ_SITE), old.y ^ (change.y & KJ_ITEM));
     }
     if (kinds & KJ_WRITE) {
@@ -67,40 +69,42 @@ KJ_INLINE uint2 kj_step(kj_context kj, uint2 old, uint2 mine, uint kinds, bool i
     return next;
 }
 
+// Gives 0, or else the other work-item, and below that its site and the kind of clash.
 // The report's second word gathers the sizes of accesses that cover only a part of a cell. The host
 // then runs the steps again with the other phases.
 #define KJ_FOLLOW(name, space, is_local, shift) \
-    KJ_INLINE void name(kj_context kj, uint site, uint kinds, kj_object object, volatile space ulong *cells, ulong offset, uint size, uint2 mine) { \
+    KJ_APART ulong name(__global uint *report, uint phase, volatile space ulong *cells, ulong offset, uint size, ulong mine, bool had_sub_barrier) { \
         const uint mask = (1u << (shift)) - 1; \
         uint part = ((uint)offset | size) & mask; \
-        if (part && (kj->report[1] & part) != part) atomic_or(kj->report + 1, part); \
-        ulong start = offset + mask - (kj->phase & mask); \
+        if (part && (report[1] & part) != part) atomic_or(report + 1, part); \
+        ulong start = offset + mask - (phase & mask), rival = 0; \
         cells += start >> (shift); \
-        uint count = size & mask ? (((uint)start & mask) + size) >> (shift) : size >> (shift), clash = 0; \
-        uint2 other = 0; \
+        uint count = size & mask ? (((uint)start & mask) + size) >> (shift) : size >> (shift); \
         for (uint at = 0; at < count; at++) { \
             for (ulong old = cells[at], seen;; old = seen) { \
-                uint found = 0; \
-                ulong next = as_ulong(kj_step(kj, as_uint2(old), mine, kinds, is_local, &found)); \
-                if (found) clash = found, other = as_uint2(old); \
+                uint clash = 0; \
+                ulong next = as_ulong(kj_step(as_uint2(old), as_uint2(mine), is_local, had_sub_barrier, &clash)); \
+                if (clash) rival = upsample(as_uint2(old).y & KJ_ITEM, (as_uint2(old).x & KJ_SITE) >> 16 | clash); \
                 if (next == old || (seen = KJ_EXCHANGE(cells + at, old, next)) == old) break; \
             } \
         } \
-        if (__builtin_expect(clash && !kj->has_synchronised, 0)) { \
-            uint item = kj_local_size() <= KJ_ITEM + 1 && !KJ_SUB_GROUPS ? other.y & KJ_ITEM : ~0u; \
-            kj_report(kj, site, KJ_RACE, object.id, offset, upsample(item, (other.x & KJ_SITE) >> 16 | clash)); \
-        } \
+        return rival; \
     }
 KJ_FOLLOW(kj_follow_global, __global, false, 2)
 KJ_FOLLOW(kj_follow_local, __local, true, KJ_LOCAL_SHIFT)
 
 KJ_INLINE void kj_follow(kj_context kj, uint site, uint how, kj_object object, ulong offset, uint size, uint value) {
     uint kinds = how & KJ_KINDS, low = kinds | kinds << KJ_EVER | value << 10 | (site << 18 & KJ_SITE);
+    ulong rival = 0;
     if (how & KJ_GLOBAL && object.cells) {
         uint2 mine = (uint2)(low | (kj->launch % 15 + 1) << 28, kj->item | kj->global_epoch << 10 | kj->group << 19);
-        kj_follow_global(kj, site, kinds, object, object.cells + object.first_cell, offset, size, mine);
+        rival = kj_follow_global(kj->report, kj->phase, object.cells + object.first_cell, offset, size, as_ulong(mine), kj->global_sub_epoch);
     } else if (how & KJ_LOCAL && object.local_cells && kj->local_epoch < KJ_LAST_LOCAL_EPOCH) {
         uint2 mine = (uint2)(low | (kj->local_epoch / 8192 + 1) << 28, kj->item | kj->local_sub_epoch << 10 | kj->local_epoch << 19);
-        kj_follow_local(kj, site, kinds, object, object.local_cells, offset, size, mine);
+        rival = kj_follow_local(kj->report, kj->phase, object.local_cells, offset, size, as_ulong(mine), false);
+    }
+    if (__builtin_expect(rival && !kj->has_synchronised, 0)) {
+        bool is_known = kj_local_size() <= KJ_ITEM + 1 && !KJ_SUB_GROUPS && rival >> 32 != kj->item;
+        kj_report(kj, site, KJ_RACE, object.id, offset, is_known ? rival : rival | ~0ul << 32);
     }
 }
