@@ -71,7 +71,7 @@ pub enum Action {
     Write,
     /// It is an atomic operation.
     Atomic,
-    /// It indexes an array in a struct, to write or else to read.
+    /// It indexes a row or an array in a struct, to write or else to read.
     Index {
         /// Whether it writes.
         writes: bool,

@@ -5,7 +5,7 @@ mod sightings;
 use std::time::Duration;
 
 use kernjob_array::compare::{Tally, Tolerance};
-use kernjob_events::{Against, Failure, FailureKind, FindingClass as Class};
+use kernjob_events::{Against, Failure, FailureKind};
 
 pub(crate) use sightings::{Launch, Sightings};
 
@@ -49,10 +49,8 @@ impl Session<'_, '_> {
                 sightings.miss(format!("in the checked run, {}", stop.summary()));
             }
         }
+        sanitized.is_unsafe = sightings.is_unsafe();
         (sanitized.failures, sanitized.not_checked) = sightings.conclude();
-        sanitized.is_unsafe = sanitized.failures.iter().filter_map(Failure::finding).any(|class| {
-            matches!(class, Class::Bounds | Class::Alignment | Class::Barrier | Class::Arithmetic)
-        });
         if sanitized.is_unsafe {
             self.setup.host.log.append(&output);
         }
@@ -102,10 +100,13 @@ impl Session<'_, '_> {
             // A value may equal one poison by chance.
             sightings.keep_unset_of(&other);
             let run = |poison| self.run_checked(poison, &Sightings::default(), timeout);
-            if sightings.has_unset()
-                && (!sightings.strays_like(&other)
-                    || moved(plan, [first, &again], poison, run)?.is_some())
-            {
+            // Where an access was refused, that may be why memory is unset.
+            let matters = match sightings.is_unsafe() {
+                _ if !sightings.has_unset() => false,
+                true => !sightings.strays_like(&other),
+                false => moved(plan, [first, &again], poison, run)?.is_some(),
+            };
+            if matters {
                 return Ok(true);
             }
         }

@@ -148,6 +148,12 @@ impl Sightings {
         self.keys_of(Class::Bounds) == other.keys_of(Class::Bounds)
     }
 
+    /// Whether the kernels as written could crash or hang the device.
+    pub(super) fn is_unsafe(&self) -> bool {
+        let classes = [Class::Bounds, Class::Alignment, Class::Barrier, Class::Arithmetic];
+        classes.into_iter().any(|class| !self.keys_of(class).is_empty())
+    }
+
     /// Whether the run has done just what the kernels say.
     pub(super) fn is_harmless(&self) -> bool {
         !self.has_allowed.get()

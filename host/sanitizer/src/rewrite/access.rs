@@ -19,7 +19,7 @@ struct Place<'a> {
     lanes: Option<(Vec<usize>, usize)>,
     /// The pointer that leads to it, unless it is in a variable.
     pointer: Option<String>,
-    /// Each index into an array of a struct, with that array's length and the subscript.
+    /// Each index into a row or a field, with that array's length and the subscript.
     indices: Vec<(String, usize, &'a Node)>,
 }
 
@@ -206,13 +206,7 @@ impl<'a> Rewriter<'a> {
                 };
                 let (mut place, index) = (self.place(whole), self.render(index));
                 let index = self.keep(&index, &mut place.code);
-                let field =
-                    whole.bare().refers_to.as_ref().filter(|used| used.kind == Kind::FieldDecl);
-                if let Some(length) = whole
-                    .ty
-                    .len()
-                    .filter(|_| field.is_some_and(|field| !self.open_arrays.contains(&field.id)))
-                {
+                if let Some(length) = whole.ty.len().filter(|_| self.has_own_bounds(whole.bare())) {
                     place.indices.push((index.clone(), length, lvalue));
                 }
                 *(if whole.ty.is_array() { &mut place.whole } else { &mut place.selection }) +=
@@ -220,6 +214,16 @@ impl<'a> Rewriter<'a> {
                 place
             }
             _ => new(String::new(), self.unit.text_of(lvalue).to_owned(), None),
+        }
+    }
+
+    /// Whether an index must stay inside `array`, which may be a field or a row of something larger.
+    fn has_own_bounds(&self, array: &Node) -> bool {
+        match (array.kind, &array.refers_to) {
+            (Kind::MemberExpr, Some(field)) => !self.open_arrays.contains(&field.id),
+            // `tile[0][i]` is a common way to go through all the rows.
+            (Kind::ArraySubscriptExpr, _) => subscript(array).1.bare().detail != "0",
+            _ => false,
         }
     }
 

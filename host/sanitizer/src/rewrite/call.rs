@@ -46,7 +46,12 @@ impl<'a> Rewriter<'a> {
                     Builtin::Barrier => {
                         format!("(kj_before_barrier(kj), {call}, kj_after_barrier(kj, {fences}))")
                     }
-                    _ => format!("({call}, kj_after_sub_barrier(kj, {fences}))"),
+                    _ => {
+                        let site = self.deciding(node, node);
+                        format!(
+                            "({{ if (kj_is_whole_sub_group(kj, {site})) {call}; kj_after_sub_barrier(kj, {fences}); }})"
+                        )
+                    }
                 }
             }
             (Builtin::WaitForCopies, _) => {

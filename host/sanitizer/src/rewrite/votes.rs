@@ -146,7 +146,12 @@ impl<'a> Rewriter<'a> {
     }
 
     /// `statement`, whose jumps wait for a vote at its end.
-    fn vote_on_exits(&mut self, statement: &'a Node, barrier: &Node, exits: &[&'a Node]) -> String {
+    fn vote_on_exits(
+        &mut self,
+        statement: &'a Node,
+        barrier: &'a Node,
+        exits: &[&'a Node],
+    ) -> String {
         let (name, mut inner) = (self.name(), Edits::new());
         self.function.votes.jumps.extend(exits.iter().map(|jump| (jump.id, name.clone())));
         self.visit(statement, &mut inner);
@@ -170,7 +175,17 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The site of `decision`, which follows that of the `barrier` that it decides about.
-    fn deciding(&mut self, decision: &Node, barrier: &Node) -> usize {
+    pub(super) fn deciding(&mut self, decision: &Node, mut barrier: &'a Node) -> usize {
+        // It may be a call of a function that has the barrier.
+        let functions = self.unit.declarations.iter();
+        while let Some(inner) = (functions
+            .clone()
+            .filter(|function| Some(&*function.name) == barrier.callee()))
+        .find_map(|function| {
+            self.facts.first_wait(function).filter(|inner| inner.range.end < barrier.range.start)
+        }) {
+            barrier = inner;
+        }
         self.site(barrier, Action::Wait);
         self.site(decision, Action::Decide)
     }

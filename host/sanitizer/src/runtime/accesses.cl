@@ -51,7 +51,7 @@ KJ_INLINE bool kj_copy(kj_context kj, uint site, uint how, kj_object object, ulo
     return may;
 }
 
-// An index into an array that is a member of a struct. The report's object is then the array's length.
+// An index into a row, or into an array that is a member of a struct.
 KJ_INLINE bool kj_index(kj_context kj, uint site, long index, ulong length) {
     if (__builtin_expect((ulong)index < length, 1)) return true;
     kj_report(kj, site, KJ_BOUNDS, 0, index, length);

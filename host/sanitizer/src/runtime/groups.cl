@@ -57,6 +57,15 @@ KJ_INLINE void kj_after_barrier(kj_context kj, uint fences) {
     if (KJ_FENCES) kj->has_synchronised |= kj->shared[2];
 }
 
+#if KJ_SUB_GROUPS
+// A sub-group runs in step, so those that are here can be counted.
+KJ_INLINE bool kj_is_whole_sub_group(kj_context kj, uint site) {
+    bool is_whole = sub_group_reduce_add(1u) == get_sub_group_size();
+    if (!is_whole) kj_report(kj, site, KJ_BARRIER, 0, 0, 0);
+    return is_whole;
+}
+#endif
+
 KJ_INLINE void kj_after_sub_barrier(kj_context kj, uint fences) {
     if (fences & CLK_LOCAL_MEM_FENCE) kj->local_sub_epoch = min(kj->local_sub_epoch + 1, KJ_LAST_EPOCH);
     if (fences & CLK_GLOBAL_MEM_FENCE) kj->global_sub_epoch = 1;
