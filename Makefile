@@ -7,7 +7,7 @@ VENV := target/venv/bin
 demo: build
 	$(KERNJOB) devices || { tests/install.sh ocl-icd-libopencl1 pocl-opencl-icd && $(KERNJOB) devices; }
 	tests/install-clang.sh
-	$(KERNJOB) run jobs/saxpy/saxpy.job.toml
+	$(KERNJOB) test jobs/saxpy/saxpy.job.toml
 
 build:
 	command -v cc >/dev/null || tests/install.sh build-essential

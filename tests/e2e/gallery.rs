@@ -100,7 +100,7 @@ fn a_small_mistake_in_any_kernel_fails_its_job() {
 
         let project = project();
         project.copy("jobs").write(&file, before.to_owned() + &rest.replacen(from, to, 1));
-        project.report(&format!("test jobs/{job} --device pocl")).fails("mismatch");
+        project.report(&format!("test --no-sanitize jobs/{job} --device pocl")).fails("mismatch");
     }
 }
 

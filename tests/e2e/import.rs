@@ -76,7 +76,7 @@ fn requirements_and_expected_failures_carry_over_and_real_faults_fail() {
         ("", "float[1] nan", one, "mismatch"),
         ("", "float[1] nan tolerance 16777216 ulp", one, "passed"),
         ("", "float[2] 1 0 tolerance 16777216 ulp", one, "unwritten"),
-        ("", "float[1] 1", "out[0] = out[1] = 1;", "out-of-bounds"),
+        ("", "float[1] 1", "out[0] = out[1] = 1;", "sanitizer"),
         ("expect_test_fail: true", "float[1] 2", one, "xfailed"),
         ("expect_test_fail: true", "float[1] 1", one, "unexpected-pass"),
         ("clc_version_min: 90", "float[1] 1", one, "skipped"),

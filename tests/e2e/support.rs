@@ -153,6 +153,11 @@ impl Project {
     pub fn test(&self) -> Outcome {
         self.report("test")
     }
+
+    /// The same without the sanitizer, which would find the fault before what is being tested does.
+    pub fn plain_test(&self) -> Outcome {
+        self.report("test --no-sanitize")
+    }
 }
 
 /// How a command ended.

@@ -66,8 +66,8 @@ pub struct Target {
 /// The other access of a race.
 #[derive(Clone, Debug)]
 pub struct Rival {
-    /// Its kind.
-    pub verb: Verb,
+    /// Its kind, if that is known.
+    pub verb: Option<Verb>,
     /// Its file and line, if that is known.
     pub place: Option<String>,
     /// Whether the same work-group made it.
@@ -125,7 +125,10 @@ impl Finding {
                 match (self.class, rival) {
                     (_, Some(Rival { verb: other, is_in_group, .. })) => {
                         let who = if *is_in_group { "work-item" } else { "work-group" };
-                        format!("{verb} {element} while another {who} {} it", other.word())
+                        format!(
+                            "{verb} {element} while another {who} {} it",
+                            other.map_or("uses", Verb::word)
+                        )
                     }
                     (Class::Bounds, _) => format!("{verb} {}", target.outside()),
                     (Class::Alignment, _) => format!(

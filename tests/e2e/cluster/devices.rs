@@ -39,7 +39,7 @@ fn independent_steps_overlap_in_the_trace() {
             { kernel = "add", global = "n", local = 64, device = "b", args.z = "y" },
         ]"#;
     let project = with_two_devices(project(&[("a", job)]));
-    project.report("test --set spins=100000000 --trace trace.json").passes();
+    project.report("test --no-sanitize --set spins=100000000 --trace trace.json").passes();
     let launches = launches(&project.read("trace.json"));
     assert_eq!(launches.len(), 8);
     let overlaps = |&(device, start, end): &(u64, f64, f64)| {
@@ -73,7 +73,9 @@ fn buffers_move_when_a_step_needs_them_and_not_otherwise() {
         );
         let project = project(&[("a", &job)]);
         project.edit("base.toml", "x + 1", z);
-        project.report(&format!("test --set n={} {RELAY} -d local -d remote", BYTES / 4)).passes();
+        project
+            .report(&format!("test --no-sanitize --set n={} {RELAY} -d local -d remote", BYTES / 4))
+            .passes();
         let moved = carried(&project).map(|bytes| (bytes + BYTES / 2) / BYTES);
         assert_eq!(moved, expected, "{steps:#?}");
     }

@@ -45,7 +45,7 @@ fn output_crashes_and_timeouts_belong_to_their_cases() {
     project
         .write("typo.cl", "#include \"headers/typo.h\"\n")
         .write("headers/typo.h", "\nmissing x;");
-    let outcome = project.report(&format!("test {} -d remote", ssh.remote("")));
+    let outcome = project.report(&format!("test --no-sanitize {} -d remote", ssh.remote("")));
     assert_eq!(outcome.ends_as_named().cases().len(), 7);
     outcome.case_says("typo", &[r#""file":"headers/typo.h""#, r#""line":2"#]);
     assert_eq!(outcome.case("printing")["output"], "x starts with 7\n");
@@ -77,7 +77,9 @@ fn a_loop_of_launches_waits_for_no_replies() {
         steps = [{ for.t = 'range(rounds)', steps = [{ kernel = 'add', global = 64, local = 64 }] }]";
     let project = project(&[("a", job)]);
     let [_, few, many] = [10, 10, 10_000].map(|rounds| {
-        project.report(&format!("test --set rounds={rounds} {RELAY} -d remote")).passes();
+        project
+            .report(&format!("test --no-sanitize --set rounds={rounds} {RELAY} -d remote"))
+            .passes();
         carried(&project)
     });
     assert!(many[0] > few[0] + 10_000 && many[1] < few[1] + 100, "{few:?} {many:?}");
@@ -123,7 +125,7 @@ fn a_dropped_link_ends_its_case_and_the_far_worker() {
     let (project, ssh) = (project(&[("a", cases)]), Ssh::start());
     let remote =
         ssh.remote("").replace("ssh -F", r#"sh -c 'echo $$ > pid; exec \"$@\"' sh ssh -F"#);
-    let run = Running::kernjob(&project, &format!("test -j 1 {remote} -d remote"));
+    let run = Running::kernjob(&project, &format!("test --no-sanitize -j 1 {remote} -d remote"));
     let lock =
         eventually(|| "a lock".into(), || File::open(files(&ssh.locks(), ".lock").first()?).ok());
     let is_held =

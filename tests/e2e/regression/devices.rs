@@ -55,7 +55,7 @@ fn compare_finds_a_wrong_long_loop_and_the_step_that_has_it() {
     for round in [2, 26] {
         let outcome = project.report(&format!("test --compare --set long_at={round}"));
         outcome.fails("mismatch").says("`z` differs between").says("--compare");
-        outcome.says(&format!("part at step {} of the run", round + 1));
+        outcome.says(&format!("first differ after step {} of the run", round + 1));
         outcome.says(&format!("t = {round}"));
     }
 }

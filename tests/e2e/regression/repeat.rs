@@ -21,8 +21,8 @@ fn forgetful(keys: &str) -> Project {
 #[test]
 fn results_that_differ_are_nondeterministic_though_each_passes() {
     let project = forgetful("verify = 'within(0, 1)'");
-    project.test().passes();
-    let outcome = project.report("test --repeat 3");
+    project.plain_test().passes();
+    let outcome = project.report("test --no-sanitize --repeat 3");
     outcome.fails("nondeterministic").says("run 2 of 3 differs").says("--repeat 3");
 }
 

@@ -217,6 +217,7 @@ fn a_binary_is_not_checked_and_then_fails_only_if_that_is_required() {
     let project = with_body("z[i] = 0;");
     project.kernjob("build a.job.toml --out built").exits(0);
     project.edit("a.job.toml", r#"source = "k.cl""#, "binary = 'built/main.bin'");
+    project.edit("a.job.toml", "local = 16", "local = 16, args = ['x', 'z']");
     project.test().passes().says("accesses not checked");
     project.report("test --sanitize").fails("sanitizer");
 

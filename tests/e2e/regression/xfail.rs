@@ -42,7 +42,7 @@ fn every_failure_must_be_of_an_expected_kind() {
         programs.main.code = "kernel void count("
         xfail = [{ kind = "build", reason = "unfinished" }]
     "#;
-    let outcome = Project::with_job(&format!("{COUNT}{MISMATCH}{cases}")).test();
+    let outcome = Project::with_job(&format!("{COUNT}{MISMATCH}{cases}")).plain_test();
     let expected = [
         "instead: unwritten",
         "as well: out-of-bounds mismatch",

@@ -47,7 +47,7 @@ fn a_wrong_kernel_gets_no_time_and_no_baseline() {
 #[test]
 fn every_sample_starts_from_the_inputs() {
     let launch = "{ kernel = 'work', global = 64, local = 64 }";
-    project(&format!("steps = [{launch}, {launch}]")).test().fails("crash");
+    project(&format!("steps = [{launch}, {launch}]")).plain_test().fails("crash");
     let swapping =
         format!("buffers.y.init = 'x'\nsteps = [{launch}, {{ swap = ['x', 'y'] }}, {launch}]");
     project(&swapping).report(BENCH).passes();

@@ -56,7 +56,7 @@ kernel = "pad"
 global = 4
 args = [{ buffer = "z", reinterpret = true }, { buffer = "x", reinterpret = true }]"#,
     );
-    project.test().passes();
+    project.plain_test().passes();
 }
 
 #[test]
@@ -194,7 +194,7 @@ fn only_the_unwritten_elements_that_a_reference_needs_count() {
         "mask * (result(t) ^ 1)",
         "[i] => mask[i] ? result(t)[i] ^ 1 : 0",
     ] {
-        let outcome = Project::with_job(&job.replace("REFERENCE", reference)).test();
+        let outcome = Project::with_job(&job.replace("REFERENCE", reference)).plain_test();
         outcome.ends_as_named().case_says("read", &["nothing wrote t[5]"]);
     }
 }

@@ -70,7 +70,7 @@ cases = [
         "copy.cl",
         "kernel void twice(global uchar *z, global uchar *x) { z[get_global_id(0)] = x[get_global_id(0)]; }",
     );
-    project.test().ends_as_named().case_says("by many", &["z[107]", "z[127]"]);
+    project.plain_test().ends_as_named().case_says("by many", &["z[107]", "z[127]"]);
 }
 
 #[test]
@@ -179,9 +179,9 @@ fn poison_is_found_wherever_a_step_or_a_reference_takes_it() {
             "#
         ))
     };
-    project("{ copy = { from = 't', to = 'z' } }", "1").test().ends_as_named();
-    project("{ set = 'z', value = 'result(t)' }", "1").test().ends_as_named();
-    project("{ kernel = 'twice', global = 8 }", "2 * result(t)").test().ends_as_named();
+    project("{ copy = { from = 't', to = 'z' } }", "1").plain_test().ends_as_named();
+    project("{ set = 'z', value = 'result(t)' }", "1").plain_test().ends_as_named();
+    project("{ kernel = 'twice', global = 8 }", "2 * result(t)").plain_test().ends_as_named();
 }
 
 #[test]
@@ -197,7 +197,7 @@ fn nans_that_are_computed_from_poison_do_not_match_each_other() {
             { name = "initialised", buffers = { z.init = 0, other.init = 0 } },
             { name = "true NaNs", params.x = nan },
         ]"#;
-    let outcome = Project::with_job(job).test();
+    let outcome = Project::with_job(job).plain_test();
     outcome.ends_as_named().says("`z` depends on memory that nothing wrote, in 4 of its elements");
 }
 
@@ -211,7 +211,7 @@ fn a_kernel_that_keeps_the_poison_because_of_its_value_fails() {
         steps = [{ kernel = "least", global = 8 }]
         checks = [{ buffer = "z", verify = "sorted()" }]
         cases = [{ name = "unwritten: no init" }, { name = "initialised", buffers.z.init = 100 }]"#;
-    Project::with_job(job).test().ends_as_named();
+    Project::with_job(job).plain_test().ends_as_named();
 }
 
 #[test]

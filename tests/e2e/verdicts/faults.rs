@@ -26,7 +26,7 @@ fn each_bug_has_its_own_kind_and_the_other_cases_finish() {
     );
     project.write("typo.cl", "kernel void twice(global float *z) {\n    z[0] = missing;\n}\n");
     for threads in [1, 3] {
-        let outcome = project.report(&format!("test -j {threads}"));
+        let outcome = project.report(&format!("test --no-sanitize -j {threads}"));
         assert_eq!(outcome.exits(1).ends_as_named().cases().len(), 13);
         outcome
             .case_says("one element", &["1 of 100", "z[37] = 75.0", "74.0", "abs = 1"])
@@ -72,5 +72,9 @@ fn rusticl_gives_the_same_verdicts() {
     );
     // Rusticl cannot compile a pointer made of a number.
     project.edit("twice.cl", "if (fault == WILD)", "//");
-    project.with_rusticl().report("test --device rusticl").ends_as_named().says("llvmpipe");
+    project
+        .with_rusticl()
+        .report("test --no-sanitize --device rusticl")
+        .ends_as_named()
+        .says("llvmpipe");
 }

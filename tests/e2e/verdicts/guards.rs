@@ -19,7 +19,7 @@ checks = [{{ buffer = "x", verify = "finite()" }}]"#,
         9 + extra
     ));
     project.write("k.cl", operations.iter().enumerate().map(kernel).collect::<String>());
-    for verdict in project.report("test").verdicts() {
+    for verdict in project.plain_test().verdicts() {
         assert!(verdict.ends_with(": out-of-bounds"), "{verdict}");
     }
 }

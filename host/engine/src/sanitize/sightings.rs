@@ -215,7 +215,7 @@ fn deed(
         }
         (Detail::Race { offset, other, is_in_group, item }, _) => {
             let rival = Rival {
-                verb: other.map_or(Verb::Writes, |other| verb(map.sites[other].action)),
+                verb: other.map(|other| verb(map.sites[other].action)),
                 place: places.get(1).map(|(place, _)| file_and_line(place)),
                 is_in_group,
                 item,

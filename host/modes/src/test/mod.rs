@@ -5,7 +5,7 @@ mod stale;
 use std::time::Instant;
 
 use kernjob_engine::{Judge, Observation, Result, Sanitized, Session, Stop, Unwritten, Verdict};
-use kernjob_events::{Cause, Failure, FailureKind, Stage};
+use kernjob_events::{Cause, Failure, FailureKind, FindingClass, Stage};
 use kernjob_runner::{Demands, Mode, Outcome, Prepared, SnapshotFiles};
 
 /// How many times as long as the plain run a checked one may take, beyond the timeout.
@@ -85,6 +85,10 @@ pub(crate) fn judge(
     let judge =
         Judge { plan, host: case.host, observation: &observation, snapshots: &SnapshotFiles(case) };
     judge.judge(&unwritten, verdict)?;
+    if verdict.failures.iter().any(|failure| failure.finding() == Some(FindingClass::Unset)) {
+        // Poison that a kernel has copied looks as if nothing wrote there.
+        verdict.failures.retain(|failure| failure.kind() != FailureKind::Unwritten);
+    }
     if verdict.failures.is_empty() {
         sanitized.hold_against(&judge)?;
     }
