@@ -235,11 +235,10 @@ impl<'s, 'a> Session<'s, 'a> {
         let mut unwritten = Unwritten::new(plan, &observation)?;
         let may_be_tainted =
             !is_checked && observation.has_readable_poison && has_unreferenced_results(plan);
-        let mut is_narrowing = true;
         for poison in 1..POISONS {
-            is_narrowing &= !unwritten.is_empty();
-            let seeks_taint = may_be_tainted && unwritten.tainted.is_none() && poison < POISONS - 1;
-            if !is_narrowing && !seeks_taint {
+            let seeks_taint = may_be_tainted && unwritten.tainted.is_none();
+            // The last poison adds little to the search for taint.
+            if unwritten.is_empty() && !(seeks_taint && poison < POISONS - 1) {
                 break;
             }
             if self.devices.iter().any(|device| !device.lease.borrow().is_clean) {
@@ -248,7 +247,7 @@ impl<'s, 'a> Session<'s, 'a> {
                 break;
             }
             let again = self.run(Attempt { poison, ..Attempt::default() })?;
-            is_narrowing = unwritten.narrow(&again, poison);
+            unwritten.narrow(&again, poison);
             if seeks_taint && unwritten.is_empty() {
                 let run = |poison| self.run(Attempt { poison, ..Attempt::default() });
                 unwritten.tainted = moved(plan, [&observation, &again], poison, run)?;

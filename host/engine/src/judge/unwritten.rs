@@ -115,9 +115,8 @@ impl<'a> Unwritten<'a> {
         self.suspects.clear();
     }
 
-    /// Clears the elements that do not hold the poison of `attempt`, and tells whether any were.
-    pub(crate) fn narrow(&mut self, observation: &Observation, attempt: usize) -> bool {
-        let mut has_changed = false;
+    /// Clears the elements that do not hold the poison of `attempt`.
+    pub(crate) fn narrow(&mut self, observation: &Observation, attempt: usize) {
         // A buffer that is checked and saved is looked through once.
         let mut found = HashMap::new();
         for suspects in &mut self.suspects {
@@ -133,11 +132,9 @@ impl<'a> Unwritten<'a> {
             };
             let mut bits = found.entry(suspects.place()).or_insert_with(look).clone();
             bits.iter_mut().zip(&suspects.bits).for_each(|(now, before)| *now &= before);
-            has_changed |= bits != suspects.bits;
             suspects.bits = bits;
         }
         self.suspects.retain(|suspects| suspects.bits.iter().any(|&word| word != 0));
-        has_changed
     }
 
     /// Of the elements that a reference could read, keeps the first that it really depends on.
