@@ -24,6 +24,8 @@ const MISTAKES: &[Mistake] = &[
     ("radix-sort", "count_digits", "i < n", "i < n - 1"),
     ("radix-sort", "scatter", "UINT_MAX", "INT_MAX"),
     ("reduction", "reduce", "active > 0", "active > 1"),
+    ("quantised", "multiply", "k < 16", "k < 15"),
+    ("region", "blend", "+ 128", "+ 127"),
     ("saxpy", "saxpy", "a * x[i]", "a * 1.000001f * x[i]"),
     ("scan", "add_offsets", "i < n", "i < n - 1"),
     ("scan", "scan_blocks", "x[i] : 0", "x[i] : 1"),

@@ -4,12 +4,14 @@
 //! text with no macro left in it, its `tree` of [`Node`]s, and the `lines` that it came from.
 
 mod clang;
+mod declared;
 mod dialect;
 mod lines;
 mod tree;
 mod types;
 
 pub use clang::{Clang, Error, Source, Unit};
+pub use declared::Declared;
 pub use dialect::{Dialect, tested_macros};
 pub use lines::Lines;
 pub use tree::{Declaration, Kind, Node};

@@ -20,6 +20,10 @@ pub(crate) fn describe(plan: &Plan<'_>, nodes: &[Node<'_>], devices: &[&Device])
         |(buffer, declared)| {
             let image =
                 buffer.image.map(|format| format!(" as an image of {format}")).unwrap_or_default();
+            let layout = buffer.layout.iter().map(|layout| {
+                format!(" at {} with the strides {:?}", layout.offset, layout.strides)
+            });
+            let image = image + &String::from_iter(layout);
             let init = declared
                 .value
                 .init

@@ -30,7 +30,7 @@ pub use bind::{Parameter, Signature, Takes, Type};
 pub use judge::{Disagreement, Judge, Pair, SnapshotResult, Snapshots, Unwritten, Verdict};
 pub use observation::{Attempt, Keep, Observation, Timed};
 pub use part::Part;
-pub use programs::{Headers, scan_headers};
+pub use programs::{Headers, SourceTypes, scan_headers};
 pub use sanitize::Sanitized;
 pub use session::Session;
 pub use setup::{Observer, Setup};

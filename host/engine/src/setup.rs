@@ -100,7 +100,10 @@ impl<'a> Setup<'a> {
     }
 
     fn bytes(&self, copies: impl Fn(&Buffer) -> usize) -> usize {
-        let each = self.plan.buffers().map(|buffer| copies(buffer).saturating_mul(buffer.bytes()));
+        let each = self.plan.buffers().map(|buffer| {
+            copies(buffer)
+                .saturating_mul(buffer.bytes().max(buffer.count() * buffer.element.size()))
+        });
         each.fold(0, usize::saturating_add)
     }
 

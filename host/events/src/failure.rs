@@ -82,6 +82,8 @@ pub enum Cause {
     Plugin(String),
     /// A kernel wrote `count` elements in a guard of a buffer of length `len`.
     StrayWrite { buffer: String, len: usize, count: usize, first: isize, last: isize },
+    /// A kernel wrote `count` elements in the gaps of a layout. The `first` lies `after` this index.
+    GapWritten { buffer: String, count: usize, first: usize, after: Option<Vec<usize>> },
     /// Elements that nothing wrote: `count` of `total`, in one run if they `are_adjacent`.
     Unwritten {
         label: String,
@@ -255,7 +257,7 @@ impl Failure {
             BuildLost { .. } | WorkerLost(_) | Crash { .. } => Kind::Crash,
             BufferRefused { .. } | LaunchRefused { .. } => Kind::Launch,
             Plugin(_) => Kind::Plugin,
-            StrayWrite { .. } => Kind::OutOfBounds,
+            StrayWrite { .. } | GapWritten { .. } => Kind::OutOfBounds,
             Unwritten { .. } | ReadUnwritten { .. } | FromUnwritten { .. } => Kind::Unwritten,
             Differs(Against::Snapshot, _) => Kind::Snapshot,
             NoSnapshot { .. } | BadSnapshot(_) | SnapshotLayout { .. } => Kind::Snapshot,

@@ -123,6 +123,15 @@ impl Cause {
             }
             Self::OutOfRounds => "the loop ran out of rounds before its `until` held".to_owned(),
             Self::SlowFormula => "a formula ran past its time limit".to_owned(),
+            Self::GapWritten { buffer, count, first, after } => {
+                let place = after.as_ref().map_or("before its offset".to_owned(), |index| {
+                    format!("after {buffer}{index:?}")
+                });
+                let elements = if *count == 1 { "element" } else { "elements" };
+                format!(
+                    "a kernel wrote {count} {elements} in the gaps of `{buffer}`: the first is at {first} in its memory, {place}"
+                )
+            }
             Self::StrayWrite { buffer, count, first, last, .. } => {
                 let side = if *first < 0 { "before the start" } else { "past the end" };
                 match count {
@@ -202,6 +211,9 @@ impl Cause {
             }
             Self::OutOfRounds => "if the kernel is right, give `for` more rounds",
             Self::SlowFormula => "each formula may take as long as the job's `timeout`",
+            Self::GapWritten { .. } => {
+                "check the index against the size and not the stride, and add the offset"
+            }
             Self::StrayWrite { first: ..0, .. } => "an index is negative: check the lower bounds",
             Self::StrayWrite { buffer, len, .. } => &format!(
                 "check the index against the size, as in `if (i < n)`: the length of `{buffer}` is {len}"

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use kernjob_array::{Array, Element, Number, Scalar};
+use kernjob_array::{Array, Element, Layout, Number, Scalar};
 
 use crate::{Result, Span, Value};
 
@@ -50,6 +50,11 @@ pub trait Scope {
 
     /// The struct type called `name`.
     fn struct_type(&self, _name: &str) -> Option<Element> {
+        None
+    }
+
+    /// Where the elements of `buffer` lie on the device, unless they are dense there.
+    fn layout(&self, _buffer: &str) -> Option<Layout> {
         None
     }
 

@@ -26,6 +26,6 @@ pub use plan::{
     Check, Code, CopyPlan, Method, Plan, Program, SourceFile, file_and_line, split_options,
 };
 pub use scope::source::{PluginCall, PluginFailure, Recipe, Target};
-pub use scope::{Buffer, DeviceValues, Frame, Host, Names, Results, Shared};
+pub use scope::{Buffer, DeviceValues, Frame, Host, Names, ProgramTypes, Results, Shared};
 pub use setting::Setting;
 pub use space::Space;

@@ -55,8 +55,13 @@ impl Loader for NoPlugins {
 /// Whether the job is valid.
 fn plan(text: String) -> bool {
     let Ok(job) = Job::parse(Path::new("a.job.toml"), text, &[]) else { return false };
-    let host =
-        Host { plugins: &NoPlugins, log: Default::default(), max_bytes: 1 << 20, shared: None };
+    let host = Host {
+        plugins: &NoPlugins,
+        types: &(),
+        log: Default::default(),
+        max_bytes: 1 << 20,
+        shared: None,
+    };
     (0..job.case_count().min(2)).all(|index| {
         let case = job.case(index);
         let planned = Plan::new(&case, None, &host);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use bytesize::ByteSize;
-use kernjob_engine::{Result, Setup};
+use kernjob_engine::{Result, Setup, SourceTypes};
 use kernjob_events::{CaseId, Emit};
 use kernjob_job::{Host, Problem};
 use kernjob_plugin::{Loader, Log};
@@ -20,6 +20,7 @@ pub struct Context<'a> {
     /// Where its events go.
     pub emit: Emit<'a>,
     pub(crate) plugins: &'a dyn Loader,
+    pub(crate) types: SourceTypes<'a>,
     pub(crate) memory: &'a MemoryBudget,
     /// The snapshots for which it has written a pending file.
     pub(crate) proposed: Mutex<HashSet<PathBuf>>,
@@ -29,7 +30,13 @@ impl Context<'_> {
     /// What planning a case needs, with a log of its own.
     pub fn host(&self) -> Host<'_> {
         let max_bytes = self.options.max_memory;
-        Host { plugins: self.plugins, log: Log::default(), max_bytes, shared: None }
+        Host {
+            plugins: self.plugins,
+            types: &self.types,
+            log: Log::default(),
+            max_bytes,
+            shared: None,
+        }
     }
 
     /// Waits until the machine's memory has room for a case, and keeps that room until it is dropped.

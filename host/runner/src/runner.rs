@@ -63,6 +63,7 @@ impl Runner {
         let context = Context {
             options: &self.options,
             plugins: &self.sandbox,
+            types: kernjob_engine::SourceTypes::new(&self.options.cache),
             memory: &self.memory,
             emit,
             proposed: Mutex::default(),

@@ -5,6 +5,8 @@ mod buffers;
 mod checks;
 mod devices;
 mod images;
+mod layouts;
+mod program_types;
 mod programs;
 mod sources;
 mod spirv;

@@ -59,6 +59,8 @@ const FILES: &[(&str, &str, &[Removal])] = &[
     ),
     ("radix-sort/radix_sort.cl", SORT, &[IN_RANGE, ("item == 0 ||", "")]),
     ("reduction/reduce.cl", "reduction --filter sum --set n=129", &[("item < active", "true")]),
+    ("quantised/quantised.cl", "quantised", &[]),
+    ("region/region.cl", "region", &[("y >= rows", "false")]),
     ("saxpy/saxpy.cl", "saxpy --set n=70", &[IN_RANGE]),
     ("scan/group_scan.h", SORT, &[("item >= reach", "true")]),
     ("scan/scan.cl", "scan --set n=300", &[IN_RANGE]),

@@ -84,8 +84,13 @@ pub fn job(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes).into_owned();
     let job = Job::parse(Path::new("a.job.toml"), text, &[]);
     let Ok(job) = job.map_err(|problems| problems.iter().for_each(show)) else { return false };
-    let host =
-        Host { plugins: &NoPlugins, log: Default::default(), max_bytes: MAX_BYTES, shared: None };
+    let host = Host {
+        plugins: &NoPlugins,
+        types: &(),
+        log: Default::default(),
+        max_bytes: MAX_BYTES,
+        shared: None,
+    };
     (0..job.case_count().min(2)).map(|index| job.case(index)).all(|case| {
         let _ = case.name();
         let plan = Plan::new(&case, None, &host);

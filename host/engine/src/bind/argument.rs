@@ -281,6 +281,9 @@ impl<'a> ParameterBinder<'a> {
                 match (pointee, &buffer.element) {
                     _ if part.is_some_and(|part| part.reinterpret) => {}
                     (Type::Any, _) => {}
+                    // Such kernels take their strides in bytes.
+                    (Type::Numeric(Element::Numeric(Scalar::Char | Scalar::Uchar, 1)), _)
+                        if buffer.layout.is_some() => {}
                     // Three lanes are padded to four, so they mix with no other width.
                     (
                         Type::Numeric(Element::Numeric(wanted, width)),
@@ -294,7 +297,7 @@ impl<'a> ParameterBinder<'a> {
                         let wanted = if let Type::Numeric(element) = pointee {
                             element.to_string()
                         } else {
-                            "a struct from `[types]`".to_owned()
+                            "the kernel's struct".to_owned()
                         };
                         let help = format!(
                             "make its type {wanted}, or write `{{ buffer = \"{}\", reinterpret = true }}`",
@@ -354,6 +357,10 @@ fn part_bytes(
     }
     if buffer.image.is_some() {
         return Err(part.span.error("an image has no sub-buffers"));
+    }
+    if buffer.layout.is_some() {
+        let error = part.span.error("a buffer with a `layout` has no sub-buffers");
+        return Err(error.help(format!("pass all of it, and `offset({})` beside it", buffer.name)));
     }
     let offset = part.offset.as_ref().map_or(Ok(0), |offset| offset.size(scope))?;
     let len = part

@@ -25,11 +25,15 @@ pub(super) struct Allocation<'a, 'w> {
     pub origin: usize,
     /// The guards before and after the data.
     guards: [Vec<u8>; 2],
+    /// For a buffer with a layout, all its memory as it is without the data: the gaps are guards too.
+    gaps: Vec<u8>,
     /// The view of all the data, or the image.
     pub object: Id,
     parts: HashMap<Range<usize>, Id>,
     /// Whether it holds the buffer's current contents.
     pub is_current: bool,
+    /// Whether its gaps have been filled since they were last looked at.
+    pub has_fresh_gaps: bool,
     /// What a read-only buffer held when a step last wrote it.
     pub baseline: Option<Leaves>,
 }
@@ -46,9 +50,11 @@ impl<'a, 'w> Allocation<'a, 'w> {
             root,
             origin: front,
             guards,
+            gaps: buffer.layout.as_ref().map_or(Vec::new(), |_| guards::gaps(buffer)),
             object,
             parts: HashMap::new(),
             is_current: false,
+            has_fresh_gaps: false,
             baseline: None,
         }
     }
@@ -119,8 +125,9 @@ impl<'a, 'w> Allocation<'a, 'w> {
         })
     }
 
-    /// Notes what a read-only buffer must keep: `contents`, or else what it holds.
+    /// Follows each write by the host. Notes what a read-only buffer must keep: `contents`, or else what it holds.
     pub(super) fn set_baseline(&mut self, contents: Option<Leaves>) -> Result<()> {
+        self.has_fresh_gaps = true;
         if self.buffer.flags.kernel == Access::ReadOnly {
             self.baseline = Some(contents.map_or_else(|| self.download(), Ok)?);
         }
@@ -128,6 +135,9 @@ impl<'a, 'w> Allocation<'a, 'w> {
     }
 
     pub(super) fn fill(&self, byte: u8) -> Result<()> {
+        if self.buffer.layout.is_some() {
+            return self.write(|_, piece| piece.fill(byte));
+        }
         self.queue.send(&Request::Fill {
             buffer: self.root,
             offset: self.origin,
@@ -140,7 +150,7 @@ impl<'a, 'w> Allocation<'a, 'w> {
     pub(super) fn upload(&self, arrays: &[Arc<Array>]) -> Result<()> {
         let element = &self.buffer.element;
         let (leaves, stride) = (element.leaves(), element.size());
-        let mut fill = |start: usize, piece: &mut [u8]| {
+        self.write(|start, piece| {
             if element.is_dense() {
                 return piece.copy_from_slice(&arrays[0].bytes()[start..][..piece.len()]);
             }
@@ -150,17 +160,52 @@ impl<'a, 'w> Allocation<'a, 'w> {
                 .iter()
                 .zip(arrays)
                 .for_each(|(leaf, array)| leaf.pack(array, start / stride, piece, stride));
-        };
-        self.queue.with(|worker| worker.upload(self.root, self.data(), stride, &mut fill))?;
-        self.publish()
+        })
     }
 
-    /// Hands `take` the data piece by piece, each with its offset.
+    /// Has `give` fill in the dense data piece by piece, each with its offset.
+    pub(super) fn write(&self, mut give: impl FnMut(usize, &mut [u8])) -> Result<()> {
+        let size = self.buffer.element.size();
+        let Some(layout) = &self.buffer.layout else {
+            self.queue.with(|worker| worker.upload(self.root, self.data(), size, &mut give))?;
+            return self.publish();
+        };
+        let (mut dense, mut memory) = (vec![0; self.buffer.count() * size], self.gaps.clone());
+        give(0, &mut dense);
+        layout.scatter(&dense, &mut memory, size);
+        let mut give =
+            |start, piece: &mut [u8]| piece.copy_from_slice(&memory[start..][..piece.len()]);
+        self.queue.with(|worker| worker.upload(self.root, self.data(), 1, &mut give))
+    }
+
+    /// Hands `take` the dense data piece by piece, each with its offset.
     pub(super) fn read(&self, mut take: impl FnMut(usize, &[u8])) -> Result<()> {
+        let size = self.buffer.element.size();
+        if let Some(layout) = &self.buffer.layout {
+            return self.memory().map(|memory| take(0, &layout.gather(&memory, size)));
+        }
         self.stage()?;
-        self.queue.with(|worker| {
-            worker.download(self.root, self.data(), self.buffer.element.size(), &mut take)
-        })
+        self.queue.with(|worker| worker.download(self.root, self.data(), size, &mut take))
+    }
+
+    /// All of its bytes, gaps included.
+    fn memory(&self) -> Result<Vec<u8>> {
+        let mut memory = Vec::with_capacity(self.buffer.bytes());
+        let mut take = |_, piece: &[u8]| memory.extend_from_slice(piece);
+        self.queue.with(|worker| worker.download(self.root, self.data(), 1, &mut take))?;
+        Ok(memory)
+    }
+
+    /// The places of the elements in its gaps that have changed.
+    pub(super) fn changed_gaps(&self) -> Result<Vec<usize>> {
+        let Some(layout) = &self.buffer.layout else { return Ok(Vec::new()) };
+        let (mut memory, size) = (self.memory()?, self.buffer.element.size());
+        layout.overlay(&self.gaps, &mut memory, size);
+        if memory == self.gaps {
+            return Ok(Vec::new());
+        }
+        let elements = memory.chunks(size).zip(self.gaps.chunks(size)).enumerate();
+        Ok(elements.filter(|(_, (now, before))| now != before).map(|(place, _)| place).collect())
     }
 
     pub(super) fn download(&self) -> Result<Leaves> {
@@ -188,8 +233,9 @@ impl<'a, 'w> Allocation<'a, 'w> {
     pub(super) fn read_scalar(&self, leaf: usize, flat: usize) -> Result<Number> {
         let leaf = &self.buffer.element.leaves()[leaf];
         let width = leaf.offsets.len();
-        let start =
-            self.origin + flat / width * self.buffer.element.size() + leaf.offsets[flat % width];
+        let place =
+            self.buffer.layout.as_ref().map_or(flat / width, |layout| layout.place(flat / width));
+        let start = self.origin + place * self.buffer.element.size() + leaf.offsets[flat % width];
         let mut scalar =
             Array::zeroed(leaf.scalar, &[1]).map_err(|error| Problem::new(error.to_string()))?;
         self.stage()?;

@@ -1,13 +1,13 @@
 //! Copies between buffers. Between devices, only the part that is copied crosses.
 
 use kernjob_array::Region;
-use kernjob_job::CopyPlan;
+use kernjob_job::{Buffer, CopyPlan};
 use kernjob_protocol::{Corner, Id, Request};
 
 use super::allocation::Allocation;
 use super::memory::Memory;
 use super::queue::Queue;
-use crate::stop::Result;
+use crate::stop::{Result, Stop};
 
 /// One side of a copy: a box in the data that starts at `origin` of `buffer`.
 #[derive(Clone, Copy)]
@@ -44,6 +44,9 @@ impl Memory<'_, '_> {
             (self.names[plan.from.0.index], &plan.from.1),
             (self.names[plan.to.0.index], &plan.to.1),
         );
+        if plan.from.0.layout.is_some() || plan.to.0.layout.is_some() {
+            return self.copy_on_host(plan, role);
+        }
         let target = self.slots[to].holder(role).unwrap_or(role);
         let source = self.slots[from].holder(target).unwrap_or(target);
         let allocation = self.resident(from, source)?;
@@ -71,9 +74,33 @@ impl Memory<'_, '_> {
         Ok(())
     }
 
+    /// A driver's copies know no layout.
+    fn copy_on_host(&mut self, plan: &CopyPlan<'_>, role: usize) -> Result<()> {
+        let (size, (target, written)) = (plan.to.0.element.size(), &plan.to);
+        let mut dense = |buffer: &Buffer| {
+            let (slot, mut bytes) = (self.names[buffer.index], Vec::new());
+            let role = self.slots[slot].holder(role).unwrap_or(role);
+            self.resident(slot, role)?.read(|_, piece| bytes.extend_from_slice(piece))?;
+            Ok::<_, Stop>((slot, role, bytes))
+        };
+        let ((.., from), (slot, role, mut to)) = (dense(plan.from.0)?, dense(target)?);
+        for position in 0..written.count() {
+            let (read, written) =
+                (plan.from.1.flat(position) * size, written.flat(position) * size);
+            to[written..written + size].copy_from_slice(&from[read..read + size]);
+        }
+        self.check_unchanged(slot, role)?;
+        let allocation = self.slots[slot].on(role);
+        allocation.write(|start, piece| piece.copy_from_slice(&to[start..][..piece.len()]))?;
+        allocation.set_baseline(None)?;
+        self.slots[slot].changed_on(Some(role), None);
+        self.slots[slot].is_changed = true;
+        Ok(())
+    }
+
     pub(super) fn copy_whole(&mut self, from: usize, to: usize, role: usize) -> Result<()> {
         let buffer = self.slots[from].buffer;
-        let whole = Region::whole(&[buffer.count()]);
+        let whole = Region::whole(&[buffer.extent()]);
         self.slots[from].on(role).stage()?;
         let [from_side, to_side] =
             [from, to].map(|slot| Side::of(self.slots[slot].on(role), &whole));

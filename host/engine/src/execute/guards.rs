@@ -99,3 +99,8 @@ pub(super) fn pattern(index: usize, element: &Element, is_back: bool, len: usize
     bytes.drain(if is_back { len..bytes.len() } else { 0..bytes.len() - len });
     bytes
 }
+
+/// Guard bytes for all the memory of `buffer`, unlike those around any buffer.
+pub(super) fn gaps(buffer: &Buffer) -> Vec<u8> {
+    pattern(buffer.index + (1 << 30), &buffer.element, true, buffer.bytes())
+}

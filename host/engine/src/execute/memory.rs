@@ -80,7 +80,7 @@ pub(super) struct Memory<'a, 'w> {
     pub names: Vec<usize>,
     /// For each device.
     allocated_bytes: Vec<usize>,
-    /// Changes to read-only buffers that a later step has overwritten, each with its slot.
+    /// Changes to gaps and read-only buffers that a later step has overwritten, each with its slot.
     pub changes: Vec<(usize, Failure)>,
 }
 

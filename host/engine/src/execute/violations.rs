@@ -1,6 +1,7 @@
 //! Finds writes where none belongs: in a guard, or in a read-only buffer.
 
 use kernjob_array::compare::Tolerance;
+use kernjob_array::unravel;
 use kernjob_events::{Against, Cause, Failure};
 use kernjob_job::Buffer;
 use kernjob_protocol::Request;
@@ -74,9 +75,25 @@ impl Memory<'_, '_> {
         Ok(found)
     }
 
-    /// Notes a change to a read-only buffer, before a step overwrites the evidence.
+    /// Notes a change to a gap or to a read-only buffer, before a step overwrites the evidence.
     pub(super) fn check_unchanged(&mut self, index: usize, role: usize) -> Result<()> {
         let Some(allocation) = &mut self.slots[index].allocations[role] else { return Ok(()) };
+        if std::mem::take(&mut allocation.has_fresh_gaps)
+            && let changed @ [first, ..] = &allocation.changed_gaps()?[..]
+            && let Buffer { name, shape, layout: Some(layout), .. } = allocation.buffer
+            && self.changes.iter().all(|(changed, _)| *changed != index)
+        {
+            let before = (0..allocation.buffer.count()).filter(|&flat| layout.place(flat) < *first);
+            let after =
+                before.max_by_key(|&flat| layout.place(flat)).map(|flat| unravel(flat, shape));
+            let cause = Cause::GapWritten {
+                buffer: name.clone(),
+                count: changed.len(),
+                first: *first,
+                after,
+            };
+            self.changes.push((index, cause.into()));
+        }
         let (Some(baseline), buffer) = (allocation.baseline.take(), allocation.buffer) else {
             return Ok(());
         };
@@ -108,6 +125,6 @@ fn stray_write(buffer: &Buffer, changed: impl Iterator<Item = isize>) -> Failure
         changed.map(|offset| offset.div_euclid(buffer.element.size() as isize)).collect();
     elements.dedup();
     let (count, first, last) = (elements.len(), elements[0], elements[elements.len() - 1]);
-    Cause::StrayWrite { buffer: buffer.name.clone(), len: buffer.count(), count, first, last }
+    Cause::StrayWrite { buffer: buffer.name.clone(), len: buffer.extent(), count, first, last }
         .into()
 }

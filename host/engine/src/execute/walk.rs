@@ -148,8 +148,10 @@ impl<'a, 'r, 'w> Walker<'a, 'r, 'w> {
             Action::Set(buffer, source) => {
                 let buffer = frame.buffer(buffer)?;
                 let recipes = Recipe::for_each_leaf(source, &Target::of_buffer(buffer), frame)?;
-                let leaves =
-                    recipes.iter().map(|recipe| recipe.make(frame)).collect::<Result<_, _>>()?;
+                let leaves = recipes
+                    .iter()
+                    .map(|recipe| buffer.as_held(recipe.make(frame)?))
+                    .collect::<Result<_, _>>()?;
                 self.memory.borrow_mut().set(buffer.index, leaves);
             }
             Action::Swap([a, b]) => {

@@ -5,6 +5,7 @@ mod headers;
 mod log;
 mod probe;
 mod request;
+mod types;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -22,6 +23,7 @@ pub use headers::{Headers, scan as scan_headers};
 pub(crate) use probe::element_for_code;
 pub(crate) use probe::type_code;
 use request::Order;
+pub use types::SourceTypes;
 
 use crate::limits;
 use crate::stop::Result;

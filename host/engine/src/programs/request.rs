@@ -144,7 +144,7 @@ fn names_headers(option: &str) -> bool {
     ["-I", "-i", "--include", "--sysroot", "@"].iter().any(|prefix| option.starts_with(prefix))
 }
 
-fn unit(program: &Program, labels: &mut impl Iterator<Item = usize>) -> (Unit, Headers) {
+pub(super) fn unit(program: &Program, labels: &mut impl Iterator<Item = usize>) -> (Unit, Headers) {
     // As lines of source, macros need none of the quoting that drivers disagree on.
     let mut text: String =
         program.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();

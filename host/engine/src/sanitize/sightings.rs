@@ -248,6 +248,10 @@ fn target(record: &Record, offset: i64, size: i64, launch: &Launch<'_>, plan: &P
     let (name, unit, shape, part) = match given
         .map(|(_, buffer, part)| (plan.buffer(*buffer), part))
     {
+        // With a layout, the index is the place in its memory, as the kernel has it.
+        Some((buffer, _)) if buffer.layout.is_some() => {
+            (&buffer.name, buffer.element.size(), &Vec::new(), None)
+        }
         Some((buffer, part)) => (&buffer.name, buffer.element.size(), &buffer.shape, part.as_ref()),
         None => (&object.name, *element_size, &object.shape, None),
     };

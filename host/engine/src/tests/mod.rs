@@ -52,8 +52,13 @@ fn test(job: &str, body: Body) -> Result<(Vec<Cause>, (usize, usize))> {
     let fake = Fake { body, counts: Arc::default() };
     let device = Device::new(DeviceInfo::default(), Arc::new(fake.clone()));
     let job = Job::parse(Path::new("a.job.toml"), job.to_owned(), &[]).unwrap();
-    let host =
-        &Host { plugins: &Nothing, log: Default::default(), max_bytes: 1 << 20, shared: None };
+    let host = &Host {
+        plugins: &Nothing,
+        types: &(),
+        log: Default::default(),
+        max_bytes: 1 << 20,
+        shared: None,
+    };
     let (case, cache, mut verdict) = (job.case(0), Cache::default(), Verdict::default());
     let setup = Setup::new(&case, host, &[&device], &cache, &Nothing)?;
     let (observation, unwritten) = &Session::build(&setup)?.observe(false, &mut verdict)?;

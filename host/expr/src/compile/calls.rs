@@ -1,6 +1,6 @@
 //! Calls of built-in functions.
 
-use kernjob_array::{Element, Number, Scalar};
+use kernjob_array::{Element, Layout, Number, Scalar};
 
 use super::{Compiler, Term};
 use crate::lanes::{Node, Reduction};
@@ -8,14 +8,16 @@ use crate::ops::{Op, Overflow};
 use crate::{Argument, Error, Expr, Result, Sequence, Span, Value};
 
 /// The functions that take something other than numbers, with their parameters.
-const SPECIAL: [(&str, &str); 7] = [
+const SPECIAL: [(&str, &str); 9] = [
     ("has", "list, item"),
     ("len", "buffer"),
     ("matches", "text, 'regex'"),
+    ("offset", "buffer"),
     ("range", "start, end, step"),
     ("result", "buffer"),
     ("shape", "buffer"),
     ("sizeof", "type"),
+    ("strides", "buffer"),
 ];
 
 /// Whether `name` is a function of the language, as opposed to a plugin's.
@@ -87,12 +89,7 @@ impl<'a> Compiler<'a> {
         let value = match (function, &operands[..]) {
             ("result", [buffer]) => return self.result(buffer),
             ("len", [of]) => self.len(of)?,
-            ("shape", [of]) => match self.term(of)? {
-                Term::Buffer(part) => {
-                    part.shape.iter().map(|&size| Value::from(size as u64)).collect()
-                }
-                _ => return Err(of.span.error("`shape` takes the name of a buffer")),
-            },
+            ("shape" | "offset" | "strides", [of]) => self.geometry(function, of)?,
             ("sizeof", [ty]) => (self.size_of(ty)? as u64).into(),
             ("range", _) => self.range(arguments, span)?,
             ("has", [list, item]) => {
@@ -151,6 +148,21 @@ impl<'a> Compiler<'a> {
             term => self.known(term, of.span)?.sequence(of.span)?.len(),
         };
         Ok((len as u64).into())
+    }
+
+    /// The `shape`, `offset` or `strides` of a buffer.
+    fn geometry(&mut self, function: &str, of: &'a Expr) -> Result<Value> {
+        let part = match self.term(of)? {
+            Term::Buffer(part) if function == "shape" || part.label == part.name.buffer => part,
+            _ => return Err(of.span.error(format!("`{function}` takes the name of a buffer"))),
+        };
+        let layout = self.scope.layout(&part.name.buffer);
+        let sizes = match function {
+            "shape" => part.shape,
+            "offset" => return Ok((layout.map_or(0, |layout| layout.offset) as u64).into()),
+            _ => layout.map_or_else(|| Layout::dense_strides(&part.shape), |layout| layout.strides),
+        };
+        Ok(sizes.into_iter().map(|size| Value::from(size as u64)).collect())
     }
 
     /// The size of a type, given by its name or by text that holds the name.

@@ -44,7 +44,11 @@ impl Expr {
         match &self.kind {
             Kind::Name(_) | Kind::Field(..) => vec![self],
             Kind::Call(function, _) if function == "result" => vec![self],
-            Kind::Call(function, _) if function == "len" || function == "shape" => vec![],
+            Kind::Call(function, _)
+                if matches!(&**function, "len" | "shape" | "offset" | "strides") =>
+            {
+                vec![]
+            }
             Kind::Index(_, indices) => indices.iter().flat_map(Self::bare_operands).collect(),
             kind => kind.children().flat_map(Self::bare_operands).collect(),
         }

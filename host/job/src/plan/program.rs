@@ -50,6 +50,27 @@ pub(super) fn resolve_all(names: &Names<'_>, problems: &mut Problems) -> Result<
 }
 
 impl Program {
+    /// The programs without the macros and options that `names` cannot resolve, each with whether it
+    /// has them all. Mistakes are left to the plan.
+    pub(crate) fn as_far_as_known(names: &Names<'_>) -> impl Iterator<Item = (Self, bool)> {
+        names.case.manifest().programs.iter().filter_map(|(name, declared)| {
+            let (span, declared) = (declared.span, &declared.value);
+            let mut program =
+                Self::without_options(name, span, declared, names, &mut Problems::default())
+                    .ok()?;
+            let defines = declared
+                .defines
+                .iter()
+                .map(|(name, value)| define(name, value.span, &value.value, names));
+            let mut outcomes: Vec<_> =
+                defines.map(|define| define.map(|define| program.defines.extend(define))).collect();
+            outcomes.extend(
+                declared.options.0.iter().map(|options| program.add_options(options, names)),
+            );
+            Some((program, outcomes.iter().all(Result::is_ok)))
+        })
+    }
+
     fn new(
         name: &str,
         span: Span,
@@ -57,10 +78,29 @@ impl Program {
         names: &Names<'_>,
         problems: &mut Problems,
     ) -> Result<Self> {
-        let (code, links) = (code::resolve(declared, span, names), links(name, declared, names));
         let defines: Result<Vec<_>> = all(&declared.defines, problems, |(name, value), _| {
             define(name, value.span, &value.value, names)
         });
+        let mut program = Self::without_options(name, span, declared, names, problems)?;
+        program.defines.extend(defines?.into_iter().flatten());
+        declared.options.0.iter().try_for_each(|options| program.add_options(options, names))?;
+        let preprocesses = !declared.defines.is_empty() || !declared.include.0.is_empty();
+        if preprocesses && !matches!(program.code, Code::Source(_)) {
+            let error = span.error("`defines` and `include` have no effect on compiled code");
+            return Err(error.help("remove them, or use `source`"));
+        }
+        Ok(program)
+    }
+
+    /// It has no macros either.
+    fn without_options(
+        name: &str,
+        span: Span,
+        declared: &manifest::Program,
+        names: &Names<'_>,
+        problems: &mut Problems,
+    ) -> Result<Self> {
+        let (code, links) = (code::resolve(declared, span, names), links(name, declared, names));
         let include: Result<Vec<_>> = all(&declared.include.0, problems, |folder, _| {
             let path = names.case.job.files.resolve(&folder.render(names)?, folder.span);
             if path.join(".").is_dir() {
@@ -71,24 +111,16 @@ impl Program {
         });
         let ((code, mut folders), links) = (code?, links?);
         folders.extend(include?);
-        let defines = defines?.into_iter().flatten().collect();
-        let mut program = Self {
+        Ok(Self {
             name: name.to_owned(),
             span,
             code,
-            defines,
+            defines: Vec::new(),
             include: folders,
             options: Vec::new(),
             links,
             is_library: false,
-        };
-        declared.options.0.iter().try_for_each(|options| program.add_options(options, names))?;
-        let preprocesses = !declared.defines.is_empty() || !declared.include.0.is_empty();
-        if preprocesses && !matches!(program.code, Code::Source(_)) {
-            let error = span.error("`defines` and `include` have no effect on compiled code");
-            return Err(error.help("remove them, or use `source`"));
-        }
-        Ok(program)
+        })
     }
 
     /// Folders, and macros with spaces, take a safer way than the driver's options.

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use kernjob_array::format::Format;
-use kernjob_array::{Element, MAX_RANK, count};
+use kernjob_array::{Array, Element, Layout, LayoutError, MAX_RANK, count};
 use kernjob_expr::{Result, Span};
 use kernjob_protocol::ImageFormat;
 use kernjob_protocol::{Access, Flags};
@@ -13,6 +14,8 @@ use super::source::{Known, infer};
 use super::{Frame, Names};
 use crate::manifest::read::required;
 use crate::manifest::{self, HostAccess, Image, Text};
+
+const MOST_BYTES: usize = 1 << 60;
 
 /// A resolved buffer.
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub struct Buffer {
     pub element: Element,
     /// Its shape, without a vector's lanes.
     pub shape: Vec<usize>,
+    /// Where its elements lie on the device, unless they are dense there.
+    pub layout: Option<Layout>,
     /// Whether it has initial contents, rather than poison.
     pub has_init: bool,
     /// What may be done with it.
@@ -73,6 +78,13 @@ impl Buffer {
             image.is_some(),
             declared.shape.as_ref().map_or(span, |shape| shape.span),
         )?;
+        let layout = declared.layout.as_ref().map(|layout| match image {
+            Some(_) => {
+                Err(layout.span.error("an image has no `layout`").help("its driver lays it out"))
+            }
+            None => lay_out(layout, &element, &shape, names),
+        });
+        let layout = layout.transpose()?;
         let save = declared
             .save
             .as_ref()
@@ -85,6 +97,7 @@ impl Buffer {
             span,
             element,
             shape,
+            layout,
             has_init,
             flags: flags(declared),
             image,
@@ -97,9 +110,27 @@ impl Buffer {
         self.shape.iter().product()
     }
 
+    /// How many elements its memory on the device has room for.
+    pub fn extent(&self) -> usize {
+        self.layout.as_ref().map_or(self.count(), Layout::extent)
+    }
+
     /// Its size on the device.
     pub fn bytes(&self) -> usize {
-        self.count() * self.element.size()
+        self.extent() * self.element.size()
+    }
+
+    /// One of its leaves as the device will hold it: elements that share a place are equal.
+    pub fn as_held(&self, leaf: Arc<Array>) -> Result<Arc<Array>> {
+        let Some(layout) = self.layout.as_ref().filter(|layout| layout.broadcasts()) else {
+            return Ok(leaf);
+        };
+        let mut copy = leaf
+            .select(&kernjob_array::Region::whole(leaf.shape()))
+            .map_err(|error| self.span.error(error.to_string()))?
+            .reshaped(leaf.shape());
+        layout.broadcast(&mut copy);
+        Ok(Arc::new(copy))
     }
 
     /// Its type and shape, as in `float[3, 4]`.
@@ -119,13 +150,45 @@ impl Buffer {
                 self.name, other.name
             )));
         }
-        if (self.flags, self.image) != (other.flags, other.image) {
+        if (self.flags, self.image, &self.layout) != (other.flags, other.image, &other.layout) {
             return Err(span.error(format!(
-                "`{}` and `{}` differ in `access`, `host_access` or `image`",
+                "`{}` and `{}` differ in `access`, `host_access`, `image` or `layout`",
                 self.name, other.name
             )));
         }
         Ok(())
+    }
+}
+
+fn lay_out(
+    declared: &manifest::Layout,
+    element: &Element,
+    shape: &[usize],
+    names: &Names<'_>,
+) -> Result<Layout> {
+    let offset = declared.offset.as_ref().map_or(Ok(0), |offset| offset.size(names))?;
+    let strides = declared
+        .strides
+        .as_ref()
+        .map_or(Ok(Layout::dense_strides(shape)), |strides| strides.sizes(names))?;
+    let span = declared.strides.as_ref().map_or(declared.span, |strides| strides.span);
+    if strides.len() != shape.len() {
+        let error = span.error(format!(
+            "these are {} strides, but the shape {shape:?} has {} axes",
+            strides.len(),
+            shape.len()
+        ));
+        return Err(error.help("give one for each axis, slowest first. A vector's lanes need none"));
+    }
+    match Layout::new(shape, offset, strides.clone()) {
+        Ok(layout) if layout.extent() < MOST_BYTES / element.size() => Ok(layout),
+        Err(LayoutError::Overlap { axis, least }) => {
+            let error = span.error(format!(
+                "with the strides {strides:?}, the axes of {shape:?} run into each other"
+            ));
+            Err(error.help(format!("the stride of axis {axis} must be 0, or at least {least}. Strides count elements, slowest axis first")))
+        }
+        _ => Err(declared.span.error("this layout holds more bytes than can be addressed")),
     }
 }
 
@@ -174,7 +237,7 @@ fn check_shape(element: &Element, shape: &[usize], is_image: bool, span: Span) -
         Some(0) => {
             format!("the shape {shape:?} holds no elements, and OpenCL has no empty buffers")
         }
-        None | Some(0x1000_0000_0000_0000..) => {
+        None | Some(MOST_BYTES..) => {
             format!("the shape {shape:?} holds more bytes than can be addressed")
         }
         _ if rank > MAX_RANK => format!("this has {rank} axes, and the limit is {MAX_RANK}"),

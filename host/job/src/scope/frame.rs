@@ -150,6 +150,10 @@ impl Scope for Frame<'_> {
         self.names.struct_type(name)
     }
 
+    fn layout(&self, buffer: &str) -> Option<kernjob_array::Layout> {
+        self.names.layout(buffer)
+    }
+
     fn admit(&self, array: &ArrayRef) -> Result<()> {
         if self.previous_named(&array.name.buffer).is_some() || self.result(array)?.is_some() {
             return Ok(());

@@ -1,19 +1,20 @@
 //! The values, types and buffers of a case, each resolved when it is first needed.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use indexmap::IndexSet;
-use kernjob_array::{Array, Element};
+use kernjob_array::{Array, Element, Layout};
 use kernjob_expr::{
     ArrayRef, Binding, Error, Expr, Kind, Result, Scope, Span, Table, Value, evaluate,
 };
 use kernjob_plugin::{Loader, Log};
 
 use super::source::FileMemo;
-use super::{Buffer, DeviceValues, Frame, Shared};
+use super::{Buffer, DeviceValues, Frame, ProgramTypes, Shared};
 use crate::manifest::read::all;
 use crate::manifest::{Named, Text};
 use crate::{Case, Problems, Recipe, Target};
@@ -26,7 +27,9 @@ const MAX_CHAIN: usize = 64;
 pub struct Host<'a> {
     /// Where plugins come from.
     pub plugins: &'a dyn Loader,
-    /// Where their output goes.
+    /// Where the types that programs declare come from.
+    pub types: &'a dyn ProgramTypes,
+    /// Where the plugins' output goes.
     pub log: Log,
     /// The most bytes that a case's arrays may take.
     pub max_bytes: usize,
@@ -54,8 +57,10 @@ type Initial = (Recipe, OnceLock<Result<Arc<Array>>>);
 pub struct Names<'a> {
     /// The case.
     pub case: &'a Case<'a>,
-    device: Option<&'a DeviceValues>,
+    pub(super) device: Option<&'a DeviceValues>,
     host: Option<&'a Host<'a>>,
+    /// What the programs have for each name that they were asked about.
+    pub(super) program_types: Mutex<HashMap<String, Option<Element>>>,
     lets: Vec<Definition<Value>>,
     types: Vec<Definition<Element>>,
     buffers: Vec<Definition<Buffer>>,
@@ -81,6 +86,7 @@ impl<'a> Names<'a> {
             case,
             device,
             host,
+            program_types: Mutex::default(),
             lets: definitions(&manifest.r#let),
             types: definitions(&manifest.types),
             buffers: definitions(&manifest.buffers),
@@ -224,7 +230,7 @@ impl<'a> Names<'a> {
                     .error(message)
                     .help("raise it with `--max-memory`"));
             }
-            recipe.make(&Frame::new(self))
+            self.buffer(index)?.as_held(recipe.make(&Frame::new(self))?)
         };
         contents.get_or_init(make).clone()
     }
@@ -326,7 +332,15 @@ impl Scope for Names<'_> {
     }
 
     fn struct_type(&self, name: &str) -> Option<Element> {
-        self.struct_at(self.case.manifest().types.get_index_of(name)?).ok().cloned()
+        match self.case.manifest().types.get_index_of(name) {
+            Some(index) => self.struct_at(index).ok().cloned(),
+            None if self.defines(name) => None,
+            None => self.program_type(name, self.case.manifest().span).ok()?,
+        }
+    }
+
+    fn layout(&self, buffer: &str) -> Option<Layout> {
+        self.buffer(self.case.manifest().buffers.get_index_of(buffer)?).ok()?.layout.clone()
     }
 
     fn admit(&self, array: &ArrayRef) -> Result<()> {

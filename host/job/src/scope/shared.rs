@@ -39,7 +39,10 @@ impl<'a> Shared<'a> {
         {
             shared.varying.insert(name);
         }
-        shared.all_vary = shared.bears_on(&of_everything(manifest));
+        // A tuned macro may change a type that a program declares.
+        let programs_have_types =
+            names.program_types.lock().is_ok_and(|types| types.values().any(Option::is_some));
+        shared.all_vary = programs_have_types || shared.bears_on(&of_everything(manifest));
         shared
     }
 
@@ -84,6 +87,9 @@ fn of_buffer(buffer: &Buffer) -> Vec<&Expr> {
     texts
         .flat_map(|text| text.expressions())
         .chain(buffer.shape.as_deref())
+        .chain(buffer.layout.iter().flat_map(|layout| {
+            layout.offset.as_deref().into_iter().chain(layout.strides.as_deref())
+        }))
         .chain(buffer.init.iter().flat_map(Source::expressions))
         .collect()
 }
@@ -127,6 +133,7 @@ mod tests {
         let job = Job::parse("a.job.toml".as_ref(), JOB.to_owned(), &[]).unwrap();
         let host = || Host {
             plugins: &NoPlugins,
+            types: &(),
             log: Default::default(),
             max_bytes: 1 << 20,
             shared: None,

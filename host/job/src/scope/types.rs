@@ -23,7 +23,9 @@ impl Names<'_> {
         if let Some(index) = types.get_index_of(name.trim_start_matches("struct ")) {
             return self.struct_at(index).cloned();
         }
-        Element::from_name(&name.replace("unsigned ", "u")).ok_or_else(|| {
+        let element = built_in(name)
+            .map_or_else(|| self.program_type(name, span), |element| Ok(Some(element)));
+        element?.ok_or_else(|| {
             let known = Element::all_numeric()
                 .map(|element| element.to_string())
                 .chain(types.keys().cloned());
@@ -52,14 +54,7 @@ impl Names<'_> {
         }
         let element = Struct::new(name, fields, declared.packed)
             .map(|layout| Element::Struct(Arc::new(layout)));
-        let element = element.filter(|element| element.size() <= MAX_STRUCT_BYTES);
-        match element {
-            None => Err(span.error(format!("`{name}` is larger than the limit of 1 MiB"))),
-            Some(element) if depth(&element) > MAX_NESTING => {
-                Err(span.error(format!("structs nest deeper than the limit of {MAX_NESTING}")))
-            }
-            Some(element) => Ok(element),
-        }
+        within_limits(element, name, span)
     }
 
     /// A declaration such as `uint id[2]`.
@@ -87,6 +82,22 @@ impl Names<'_> {
             element: self.element_named(element.trim(), span)?,
             dims,
         })
+    }
+}
+
+/// One of OpenCL's own types.
+pub(super) fn built_in(name: &str) -> Option<Element> {
+    Element::from_name(&name.replace("unsigned ", "u").replace("signed ", ""))
+}
+
+/// `element` is absent if it is too large to lay out.
+pub(super) fn within_limits(element: Option<Element>, name: &str, span: Span) -> Result<Element> {
+    match element.filter(|element| element.size() <= MAX_STRUCT_BYTES) {
+        None => Err(span.error(format!("`{name}` is larger than the limit of 1 MiB"))),
+        Some(element) if depth(&element) > MAX_NESTING => {
+            Err(span.error(format!("structs nest deeper than the limit of {MAX_NESTING}")))
+        }
+        Some(element) => Ok(element),
     }
 }
 

@@ -6,10 +6,12 @@ use crate::{Expression, Source, Text};
 table! {
     /// A buffer or an image. One that no step uses stays on the host.
     pub struct Buffer {
-        /// An OpenCL scalar or vector type such as "float3", or a struct from `[types]`.
+        /// An OpenCL scalar or vector type such as "float3", or a struct or typedef from the program or from `[types]`.
         r#type: Option<Text>,
         /// A size, or a list of sizes with the slowest axis first.
         shape: Option<Expression>,
+        /// Where its elements lie on the device, if they have gaps or another order.
+        layout: Option<Layout>,
         /// The initial contents. Without them the buffer starts as poison.
         init: Option<Source>,
         /// What kernels may do with it. The default is "read-write".
@@ -46,6 +48,16 @@ keywords! {
         WriteOnly = "write-only",
         /// Neither.
         None = "none",
+    }
+}
+
+table! {
+    /// Where a buffer's elements lie on the device, counted in elements.
+    pub struct Layout {
+        /// Where the first lies. The default is 0.
+        offset: Option<Expression>,
+        /// The distance between neighbours on each axis, slowest first. The default leaves no gap.
+        strides: Option<Expression>,
     }
 }
 

@@ -14,7 +14,7 @@ mod step;
 
 pub use allow::{Allow, FindingClass};
 pub use argument::{Argument, Arguments, BufferArgument, SamplerArgument};
-pub use buffer::{Access, Buffer, HostAccess, Image, StructType};
+pub use buffer::{Access, Buffer, HostAccess, Image, Layout, StructType};
 pub use check::{Bounds, Check, ExpectedFailure, FailureKind, Snapshot, Tolerance};
 pub use device::{Device, DeviceType, Lock};
 pub use matrix::{Axis, Matrix};
