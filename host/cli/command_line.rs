@@ -9,6 +9,8 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Command, Parser};
 use kernjob_runner::{Options, Rerun};
 
+use crate::flags::PythonFlags;
+
 /// These concern only the process that submits tasks and merges their reports.
 const OF_SUBMITTER: &[&str] =
     &["slurm", "shards", "sbatch", "json", "junit", "html", "trace", "quiet"];
@@ -23,6 +25,7 @@ const NEUTRAL: &[&str] = &[
     "lock-timeout",
     "max-memory",
     "no-cache",
+    "allow-python",
     "deny-skips",
     "verbose",
 ];
@@ -61,6 +64,15 @@ fn flags(left_out: &[&[&str]]) -> Vec<OsString> {
     words
 }
 
+/// The same for a command that may run in another shell, which lacks KERNJOB_ALLOW_PYTHON.
+fn flags_for_elsewhere(left_out: &[&[&str]]) -> Vec<OsString> {
+    let (mut words, allow) = (flags(left_out), OsString::from("--allow-python"));
+    if PythonFlags::default().is_allowed() && !words.contains(&allow) {
+        words.push(allow);
+    }
+    words
+}
+
 fn flag(name: &str, value: impl AsRef<OsStr>) -> Vec<OsString> {
     let (name, value) = (OsString::from(format!("--{name}")), value.as_ref().to_owned());
     if value.as_encoded_bytes().starts_with(b"-") {
@@ -78,7 +90,7 @@ fn quoted(words: &[OsString]) -> String {
 
 /// The arguments of this `kernjob test` that its Slurm tasks need.
 pub fn for_tasks(paths: &[impl AsRef<OsStr>], wants_trace: bool) -> Vec<OsString> {
-    let mut words = flags(&[OF_SUBMITTER]);
+    let mut words = flags_for_elsewhere(&[OF_SUBMITTER]);
     // The timelines are then in the JSON reports.
     words.extend(wants_trace.then(|| "--trace=/dev/null".into()));
     words.push("--".into());
@@ -98,7 +110,7 @@ pub fn rerun(options: &Options, Rerun { job, case, device }: Rerun<'_>) -> Strin
         None => &options.devices,
     };
     words.extend(devices.iter().flat_map(|selector| flag("device", selector)));
-    words.extend(flags(&[OF_SUBMITTER, OF_SUITE, &["device"]]));
+    words.extend(flags_for_elsewhere(&[OF_SUBMITTER, OF_SUITE, &["device"]]));
     quoted(&words)
 }
 

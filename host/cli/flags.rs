@@ -46,6 +46,8 @@ pub struct Flags {
     #[arg(long, value_name = "SIZE")]
     pub max_memory: Option<ByteSize>,
     #[command(flatten)]
+    pub python: PythonFlags,
+    #[command(flatten)]
     pub cache: CacheFlags,
     #[command(flatten)]
     pub reports: ReportFlags,
@@ -66,6 +68,7 @@ impl Flags {
             devices: self.devices.device.clone(),
             settings: self.set.clone(),
             tuned: self.tuned,
+            allow_python: self.python.is_allowed(),
             trace: self.reports.wants_trace(),
             rerun: Some(crate::command_line::rerun),
             lock_timeout: self.lock_timeout.unwrap_or(defaults.lock_timeout),
@@ -102,6 +105,19 @@ impl DeviceFlags {
     /// Starts loading the drivers in workers, which are this same program.
     pub fn discover(&self) -> Result<Discovery, Problem> {
         Discovery::start(&self.remote)
+    }
+}
+
+#[derive(Args, Clone, Default)]
+pub struct PythonFlags {
+    /// Run Python plugins, which have no sandbox; KERNJOB_ALLOW_PYTHON=1 does the same
+    #[arg(long)]
+    allow_python: bool,
+}
+
+impl PythonFlags {
+    pub fn is_allowed(&self) -> bool {
+        self.allow_python || std::env::var_os("KERNJOB_ALLOW_PYTHON").is_some_and(|set| set == "1")
     }
 }
 

@@ -17,8 +17,8 @@ use crate::flags::{DeviceFlags, Flags};
 /// The `main` of a test target with `harness = false`: each case below `paths` is one test.
 ///
 /// `cargo test` and nextest list, filter and run them. `KERNJOB_DEVICE` chooses the device as
-/// `--device` does, and `KERNJOB_SANITIZE=0` turns the sanitizer off. Paths are relative
-/// to the package.
+/// `--device` does, `KERNJOB_SANITIZE=0` turns the sanitizer off, and `KERNJOB_ALLOW_PYTHON=1`
+/// allows Python plugins. Paths are relative to the package.
 ///
 /// ```no_run
 /// fn main() -> std::process::ExitCode {

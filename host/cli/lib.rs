@@ -71,9 +71,7 @@ fn execute(command: Command) -> Result<Exit, Problem> {
         Command::Devices(arguments) => devices::list(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Plugin { command, cache } => {
-            plugin::run(command, &kernjob_sandbox::Sandbox::new(cache.open()))
-                .map(|()| Exit::Success)
-                .map_err(Problem::new)
+            plugin::run(command, cache.open()).map(|()| Exit::Success).map_err(Problem::new)
         }
         Command::Import(arguments) => import::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),

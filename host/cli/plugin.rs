@@ -5,8 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use kernjob_cache::Cache;
 use kernjob_plugin::{Argument, Function, Kind, Limits, Loader, Parameter, PluginError, Role};
-use kernjob_sandbox::Sandbox;
+use kernjob_runner::Plugins;
+
+use crate::flags::PythonFlags;
 
 /// What to do with a plugin.
 #[derive(Subcommand)]
@@ -18,8 +21,10 @@ pub enum Command {
     },
     /// List a plugin's functions, with their parameters and help
     Show {
-        /// A built plugin [default: the standard plugin]
+        /// A built plugin or a Python file [default: the standard plugin]
         file: Option<PathBuf>,
+        #[command(flatten)]
+        python: PythonFlags,
     },
 }
 
@@ -53,10 +58,12 @@ const TEMPLATE: &[(&str, &str)] = files![
 ];
 
 /// Carries `command` out.
-pub fn run(command: Command, sandbox: &Sandbox) -> Result<(), String> {
+pub fn run(command: Command, cache: Cache) -> Result<(), String> {
     let text = match command {
         Command::New { name } => create(&name)?,
-        Command::Show { file } => show(file.as_deref(), sandbox)?,
+        Command::Show { file, python } => {
+            show(file.as_deref(), &Plugins::new(cache, python.is_allowed()))?
+        }
     };
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.to_string()),
@@ -112,9 +119,14 @@ fn create(folder: &Path) -> Result<String, String> {
     ))
 }
 
-fn show(file: Option<&Path>, sandbox: &Sandbox) -> Result<String, String> {
-    let plugin =
-        file.map_or_else(|| sandbox.standard(), |file| sandbox.load(file, None, Limits::default()));
+fn show(file: Option<&Path>, plugins: &Plugins) -> Result<String, String> {
+    let plugin = match file {
+        None => plugins.standard(),
+        Some(file) if file.extension().is_some_and(|ending| ending == "py") => {
+            plugins.python(file, None, Limits::default())
+        }
+        Some(file) => plugins.load(file, None, Limits::default()),
+    };
     let plugin = plugin.map_err(|error| match error {
         PluginError::Unusable { message, help } => format!("{message}\nhelp: {help}"),
         error => error.to_string(),
@@ -146,11 +158,13 @@ fn parameter(Parameter { name, kind, default }: &Parameter) -> String {
         Kind::Number => "number",
         Kind::Text => "text",
         Kind::Array => "array",
+        Kind::Any => "any",
     };
     match default {
         Some(Argument::Bool(value)) => format!("{name}: {kind} = {value}"),
         Some(Argument::Number(value)) => format!("{name}: {kind} = {value}"),
         Some(Argument::Text(value)) => format!("{name}: {kind} = '{}'", value.escape_debug()),
+        Some(Argument::Omitted) => format!("[{name}: {kind}]"),
         Some(Argument::Array { .. }) | None => format!("{name}: {kind}"),
     }
 }

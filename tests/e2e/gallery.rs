@@ -13,6 +13,7 @@ type Mistake = (&'static str, &'static str, &'static str, &'static str);
 const MISTAKES: &[Mistake] = &[
     ("bfs", "advance", "e < row_start[v + 1]", "e + 1 < row_start[v + 1]"),
     ("blur", "blur", "dx <= radius", "dx < radius"),
+    ("edit-distance", "fill_diagonal", "table[cell - 1])", "table[cell - 1] + 1)"),
     ("gemm", "gemm", "p = 0", "p = 1"),
     ("halo", "relax", "4.0f", "4.00001f"),
     ("heat", "diffuse", "4.0f", "4.00001f"),
@@ -57,7 +58,7 @@ fn sources(job: &str) -> impl Iterator<Item = (String, String)> {
 
 /// PoCL gives two devices, which `halo` needs.
 fn project() -> Project {
-    Project::new().env("POCL_DEVICES", "pthread pthread")
+    Project::new().allowing_python().env("POCL_DEVICES", "pthread pthread")
 }
 
 /// Runs the whole gallery, which must not fail, and gives the verdicts other than a pass.

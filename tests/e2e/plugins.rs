@@ -2,6 +2,7 @@
 
 mod authoring;
 mod compiling;
+mod python;
 
 use std::net::TcpListener;
 use std::path::PathBuf;

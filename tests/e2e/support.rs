@@ -69,6 +69,17 @@ impl Project {
         self.env("OCL_ICD_VENDORS", intel_vendors().display())
     }
 
+    /// Activates the virtual environment of [`python`].
+    pub fn with_numpy(self) -> Self {
+        let folder = Path::new(python().get_program()).with_file_name("");
+        self.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
+    }
+
+    /// The same, and lets jobs use it.
+    pub fn allowing_python(self) -> Self {
+        self.with_numpy().env("KERNJOB_ALLOW_PYTHON", 1)
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -106,7 +117,13 @@ impl Project {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kernjob"));
         command.args(shlex::split(arguments).unwrap()).current_dir(self.folder.path());
-        for steering in ["RUSTICL_ENABLE", "KERNJOB_LOG", "GITHUB_ACTIONS", "CLICOLOR_FORCE"] {
+        for steering in [
+            "RUSTICL_ENABLE",
+            "KERNJOB_ALLOW_PYTHON",
+            "KERNJOB_LOG",
+            "GITHUB_ACTIONS",
+            "CLICOLOR_FORCE",
+        ] {
             command.env_remove(steering);
         }
         command.envs(self.environment.iter().cloned());

@@ -1,7 +1,8 @@
 //! What the host knows of a plugin: its functions, calls and verdicts.
 //!
-//! Jobs are planned against these traits and the sandbox implements them, so neither needs the other.
+//! Jobs are planned against these traits and the sandbox and Python implement them, so none needs another.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -20,12 +21,43 @@ pub trait Loader: Sync {
         sha256: Option<&str>,
         limits: Limits,
     ) -> Result<Arc<dyn Plugin>, PluginError>;
+
+    /// The same for a Python file. It has no sandbox, so a loader refuses unless the user allowed it.
+    fn python(&self, _: &Path, _: Option<&str>, _: Limits) -> Result<Arc<dyn Plugin>, PluginError> {
+        Err(python_not_allowed())
+    }
 }
 
-/// A loaded plugin. Every call starts from a fresh instance.
+/// The error for a Python file that the user has not allowed to run.
+pub fn python_not_allowed() -> PluginError {
+    PluginError::Unusable {
+        message: "a Python file runs only with `--allow-python`".to_owned(),
+        help: "it has no sandbox, and can do all that you can. If you trust it, pass \
+               `--allow-python` or set KERNJOB_ALLOW_PYTHON=1"
+            .to_owned(),
+    }
+}
+
+/// Refuses a file whose hexadecimal digest is not the one that the job pins.
+pub fn check_digest(actual: &str, expected: &str) -> Result<(), PluginError> {
+    if actual.eq_ignore_ascii_case(expected.trim()) {
+        return Ok(());
+    }
+    Err(PluginError::Unusable {
+        message: format!("the plugin's sha256 is {actual}, not {expected}"),
+        help: "if the file was meant to change, put its new digest in the job".to_owned(),
+    })
+}
+
+/// A loaded plugin.
 pub trait Plugin: Send + Sync {
-    /// What it offers.
+    /// What it offers. One name may stand for a verifier and for a function that makes an array.
     fn functions(&self) -> &[Function];
+
+    /// The version of each thing outside its file on which its results depend.
+    fn versions(&self) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
 
     /// What a function tells of its output, given arguments that carry no data.
     ///
@@ -103,6 +135,8 @@ pub enum Kind {
     Text,
     /// [`Argument::Array`].
     Array,
+    /// Whatever the job gives.
+    Any,
 }
 
 /// A value given to a function.
@@ -114,6 +148,8 @@ pub enum Argument {
     Number(Number),
     /// Text.
     Text(String),
+    /// No value: the function has a default that only it knows.
+    Omitted,
     /// An array. Its data is absent in [`Plugin::describe`].
     Array {
         /// The element type.

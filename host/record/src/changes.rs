@@ -74,6 +74,9 @@ impl CaseRecord {
         };
         let (before, after) = (&self.circumstances, &now.circumstances);
         note("kernjob's version", Some(&before.kernjob), Some(&after.kernjob));
+        for (name, then, now) in differing(&before.python, &after.python) {
+            note(&format!("the version of {name}"), then, now);
+        }
         for (then, now) in before.devices.iter().zip(&after.devices) {
             let [old, new] = [then, now].map(|device| {
                 format!("{} {} ({})", device.platform, device.driver, device.platform_version)

@@ -92,6 +92,9 @@ pub struct Circumstances {
     pub kernjob: String,
     /// The case's devices, in the order of `[devices]`.
     pub devices: Vec<DeviceRecord>,
+    /// The versions of Python and of the packages that the job's Python files import, if it has any.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub python: BTreeMap<String, String>,
     /// When it began, in UTC.
     pub started: String,
     /// How long it took.

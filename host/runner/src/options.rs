@@ -66,6 +66,8 @@ pub struct Options {
     pub settings: Vec<Setting>,
     /// Whether the values that `tune` saved for the device replace the jobs' own.
     pub tuned: bool,
+    /// Whether jobs may run Python files, which have no sandbox.
+    pub allow_python: bool,
     /// Whether no case starts once one has failed.
     pub fail_fast: bool,
     /// Whether cases record their timelines.
@@ -99,6 +101,7 @@ impl Default for Options {
             devices: Vec::new(),
             settings: Vec::new(),
             tuned: false,
+            allow_python: false,
             fail_fast: false,
             trace: false,
             track_reads: false,

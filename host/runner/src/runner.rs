@@ -7,13 +7,13 @@ use kernjob_devices::{Device, Devices, Discovery};
 use kernjob_engine::spawn;
 use kernjob_events::{Emit, Event, Status};
 use kernjob_job::{Host, Plan, Problem};
-use kernjob_sandbox::Sandbox;
 
 use crate::context::Context;
 use crate::memory::MemoryBudget;
 use crate::mode::Mode;
 use crate::options::Options;
 use crate::placement::Placement;
+use crate::plugins::Plugins;
 use crate::schedule::Schedule;
 use crate::suite::Suite;
 use crate::trial::Trial;
@@ -21,7 +21,7 @@ use crate::trial::Trial;
 /// Runs suites. Its workers and plugins stay warm from one run to the next.
 pub struct Runner {
     options: Options,
-    sandbox: Sandbox,
+    plugins: Plugins,
     memory: MemoryBudget,
     discovery: Mutex<Option<Discovery>>,
     devices: OnceLock<Option<Devices>>,
@@ -30,11 +30,11 @@ pub struct Runner {
 impl Runner {
     /// Without `discovery` no driver is used, and cases are only searched for mistakes.
     pub fn new(options: Options, discovery: Option<Discovery>) -> Self {
-        let (sandbox, memory) =
-            (Sandbox::new(options.cache.clone()), MemoryBudget::new(options.max_memory));
+        let plugins = Plugins::new(options.cache.clone(), options.allow_python);
+        let memory = MemoryBudget::new(options.max_memory);
         Self {
             options,
-            sandbox,
+            plugins,
             memory,
             discovery: Mutex::new(discovery),
             devices: OnceLock::new(),
@@ -48,6 +48,10 @@ impl Runner {
 
     /// Takes every case of `suite` through `mode`.
     pub fn run(&self, suite: &Suite, mode: &dyn Mode, emit: Emit<'_>) {
+        // Under `--watch`, any module that Python has imported may have changed since the last run.
+        if let Some(python) = self.plugins.python.as_ref().filter(|_| self.options.track_reads) {
+            python.forget();
+        }
         let has_failed = AtomicBool::new(false);
         let emit = &|event: Event| {
             if matches!(&event, Event::Invalid(_))
@@ -62,7 +66,7 @@ impl Runner {
         };
         let context = Context {
             options: &self.options,
-            plugins: &self.sandbox,
+            plugins: &self.plugins,
             types: kernjob_engine::SourceTypes::new(&self.options.cache),
             memory: &self.memory,
             emit,

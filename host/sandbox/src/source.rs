@@ -31,14 +31,7 @@ impl Source {
     }
 
     pub(crate) fn check_digest(&self, expected: &str) -> Result<(), PluginError> {
-        let actual = hex::encode(self.sha256);
-        if actual.eq_ignore_ascii_case(expected.trim()) {
-            return Ok(());
-        }
-        Err(PluginError::Unusable {
-            message: format!("the plugin's sha256 is {actual}, not {expected}"),
-            help: "if the file was meant to change, put its new digest in the job".to_owned(),
-        })
+        kernjob_plugin::check_digest(&hex::encode(self.sha256), expected)
     }
 }
 

@@ -56,6 +56,7 @@ impl From<&host::Call<'_>> for Call {
             host::Argument::Number(Number::Uint(value)) => Value::Unsigned(*value),
             host::Argument::Number(Number::Float(value)) => Value::Real(*value),
             host::Argument::Text(text) => Value::Text(text.clone()),
+            host::Argument::Omitted => unreachable!("a component declares its defaults"),
             host::Argument::Array { scalar, shape, .. } => {
                 Value::Array(Array::new(id, *scalar, shape))
             }

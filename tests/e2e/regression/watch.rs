@@ -140,3 +140,22 @@ fn a_new_job_runs_and_a_broken_one_can_be_mended() {
     watch.save("jobs/new/b.job.toml", with_data).says("z.csv");
     watch.save("jobs/new/z.csv", "0,1,2,3,4,5,6,7").says("PASS jobs/new/b.job.toml");
 }
+
+#[test]
+fn a_python_file_and_what_it_imports_are_read_again() {
+    let job = r#"
+plugins = { ref.python = "ref.py", helper.python = "helper.py" }
+buffers.z = { type = "int", shape = 1 }
+steps = [{ kernel = "put", global = 1 }]
+checks = [{ buffer = "z", expect = "ref.value()" }]
+programs.main.code = "kernel void put(global int *z) { *z = 1; }"
+"#;
+    let project = Project::new().allowing_python();
+    project
+        .write("jobs/a.job.toml", job)
+        .write("jobs/helper.py", "ONE = 1")
+        .write("jobs/ref.py", "import helper\ndef value(): return helper.ONE");
+    let watch = Watch::start(project);
+    watch.save("jobs/helper.py", "ONE = 2").says("FAIL jobs/a.job.toml");
+    watch.save("jobs/ref.py", "def value(): return 1").says("PASS jobs/a.job.toml");
+}

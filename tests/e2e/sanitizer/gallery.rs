@@ -16,6 +16,11 @@ const FILES: &[(&str, &str, &[Removal])] = &[
     ("bfs/bfs.cl", "bfs --set n=70", &[("v >= n", "false")]),
     ("blur/blur.cl", "blur", &[("pixel.x >= width", "false"), ("pixel.y >= height", "false")]),
     (
+        "edit-distance/edit_distance.cl",
+        "edit-distance --set m=5 --set n=7",
+        &[("row > m", "false"), ("col < 0", "false"), ("col > n", "false")],
+    ),
+    (
         "gemm/gemm.cl",
         "gemm --filter float --set m=5 --set n=7 --set k=19",
         &[("row < rows", "true"), ("col < cols", "true"), ("row < m", "true"), ("col < n", "true")],
@@ -83,7 +88,7 @@ const SORT: &str = "radix-sort --filter random --set n=37 --set group=16";
 /// Makes each removal at each of its places in turn. Gives the places where nothing was found.
 fn unnoticed(file: &str, arguments: &str, removals: &[Removal]) -> Vec<String> {
     // PoCL gives two devices, which `halo` needs.
-    let project = Project::new().env("POCL_DEVICES", "pthread pthread");
+    let project = Project::new().allowing_python().env("POCL_DEVICES", "pthread pthread");
     let path = format!("jobs/{file}");
     let source = project.copy("jobs").read(&path);
     let test = || project.report(&format!("test jobs/{arguments} --device pocl"));

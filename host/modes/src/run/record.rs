@@ -47,6 +47,7 @@ pub(crate) fn record(
         ..CaseRecord::default()
     };
     record.circumstances.kernjob = env!("CARGO_PKG_VERSION").to_owned();
+    record.circumstances.python = plan.names.plugin_versions();
     record.circumstances.devices =
         prepared.devices.iter().map(|used| device_record(&used.info)).collect();
     Ok(record)

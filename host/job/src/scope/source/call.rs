@@ -1,5 +1,6 @@
 //! Calls of plugins' functions, bound and checked before anything runs.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use kernjob_array::{Array, Number, Scalar};
@@ -44,10 +45,23 @@ impl Names<'_> {
             limits.timeout = timeout.duration(self)?;
         }
         let path = self.input(&declared.path, self)?;
-        self.host()?
-            .plugins
-            .load(&path, declared.sha256.as_deref(), limits)
-            .map_err(|error| at(declared.path.span, name, error))
+        let (loader, sha256) = (self.host()?.plugins, declared.sha256.as_deref());
+        let plugin = if declared.is_python {
+            loader.python(&path, sha256, limits)
+        } else if path.extension().is_some_and(|ending| ending == "py") {
+            let error = declared.path.span.error("this is a Python file, not a component");
+            return Err(error.help("write it as `{ python = \"FILE.py\" }`"));
+        } else {
+            loader.load(&path, sha256, limits)
+        };
+        plugin.map_err(|error| at(declared.path.span, name, error))
+    }
+
+    /// The versions of Python and of the packages that the job's plugins import.
+    pub fn plugin_versions(&self) -> BTreeMap<String, String> {
+        let plugins = self.case.manifest().plugins.iter();
+        let loaded = plugins.filter_map(|(name, plugin)| self.plugin(name, plugin.span).ok());
+        loaded.flat_map(|plugin| plugin.versions()).collect()
     }
 }
 
@@ -81,7 +95,7 @@ impl PluginCall {
 
     /// A generator or a reference for the buffer or field `label`.
     pub(super) fn producer(expr: &Expr, label: &str, frame: &Frame<'_>) -> Result<Self> {
-        let call = Self::bind(expr, label, frame)?;
+        let call = Self::bind(expr, label, false, frame)?;
         if call.declaration().role == Role::Verifier {
             return Err(expr
                 .span
@@ -99,7 +113,7 @@ impl PluginCall {
         label: &str,
         frame: &Frame<'_>,
     ) -> Result<Self> {
-        let call = Self::bind(expr, label, frame)?;
+        let call = Self::bind(expr, label, true, frame)?;
         if call.declaration().role != Role::Verifier {
             return Err(expr
                 .span
@@ -110,7 +124,7 @@ impl PluginCall {
         Ok(call)
     }
 
-    fn bind(expr: &Expr, label: &str, frame: &Frame<'_>) -> Result<Self> {
+    fn bind(expr: &Expr, label: &str, verifies: bool, frame: &Frame<'_>) -> Result<Self> {
         let span = expr.span;
         let Form::Call(name, given) = &expr.kind else {
             let error = span.error("expected a call of a plugin's function");
@@ -124,7 +138,9 @@ impl PluginCall {
             ),
         };
         let functions = plugin.functions();
-        let function = functions.iter().position(|function| function.name == short);
+        let named = (0..functions.len()).filter(|&index| functions[index].name == short);
+        let function =
+            named.min_by_key(|&index| (functions[index].role == Role::Verifier) != verifies);
         let function = function.ok_or_else(|| {
             let error = span
                 .error(format!("unknown function `{name}`"))
@@ -281,7 +297,7 @@ fn argument(
     }
     let value = match operand(expr, frame)? {
         Operand::Value(value) => value,
-        Operand::Buffer(part) if parameter.kind == Kind::Array => {
+        Operand::Buffer(part) if matches!(parameter.kind, Kind::Array | Kind::Any) => {
             let array = part.array(frame, span)?;
             return Ok((
                 Argument::Array { scalar: array.scalar, shape: array.shape.clone(), data: None },
@@ -296,6 +312,11 @@ fn argument(
         }
     };
     let argument = match parameter.kind {
+        Kind::Any if !matches!(value, Value::Sequence(_)) => match &value {
+            Value::Bool(value) => Argument::Bool(*value),
+            Value::Text(text) => Argument::Text(text.to_string()),
+            _ => Argument::Number(value.numeric(span)?.number),
+        },
         Kind::Bool => Argument::Bool(value.is_true(span)?),
         Kind::Text => Argument::Text(value.text(span)?.to_owned()),
         Kind::Number => Argument::Number(value.numeric(span)?.stored_as(Scalar::Double, span)?),
@@ -306,7 +327,7 @@ fn argument(
                 .or_else(|_| u64::try_from(whole).map(Number::Uint));
             Argument::Number(number.map_err(|_| span.error("this does not fit in 64 bits"))?)
         }
-        Kind::Array if matches!(value, Value::Sequence(_)) => {
+        Kind::Array | Kind::Any if matches!(value, Value::Sequence(_)) => {
             let has_float = value.grid(span)?.1.iter().any(|numeric| numeric.declared.is_float());
             let array = literal::from_value(
                 &value,
@@ -319,7 +340,7 @@ fn argument(
                 data: Some(Arc::new(array)),
             }
         }
-        Kind::Array => return Err(not_an_array()),
+        Kind::Array | Kind::Any => return Err(not_an_array()),
     };
     Ok((argument, None))
 }
