@@ -29,7 +29,7 @@ impl Unit {
         let declarations = self.declarations.iter().flat_map(Node::all);
         let is_wanted = |node: &&Node| match node.kind {
             Kind::RecordDecl => node.parts(Kind::FieldDecl).next().is_some(),
-            kind => kind == Kind::TypedefDecl,
+            kind => matches!(kind, Kind::TypedefDecl | Kind::EnumDecl),
         };
         let mut search = Search { types: declarations.filter(is_wanted).collect(), parts: 0 };
         let node = search.named(name).or_else(|| search.named(&format!("struct {name}")))?;
@@ -48,6 +48,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn named(&self, name: &str) -> Option<&'a Node> {
         let is_it = |node: &&Node| match name.split_once(' ') {
+            Some(("enum", tag)) => node.kind == Kind::EnumDecl && node.name == tag,
             Some((keyword, tag)) => {
                 node.kind == Kind::RecordDecl && node.detail == keyword && node.name == tag
             }
@@ -66,7 +67,7 @@ impl<'a> Search<'a> {
                 if node.is_invalid { "has an error" } else { "has too many parts" }
             ));
         }
-        if node.kind == Kind::RecordDecl {
+        if matches!(node.kind, Kind::RecordDecl | Kind::EnumDecl) {
             return self.record(node, &node.name).map(|declared| (declared, Vec::new()));
         }
         if node.ty.resolved.contains('*') {
@@ -83,7 +84,7 @@ impl<'a> Search<'a> {
         let mut sizes: Vec<_> =
             sizes.collect::<Option<_>>().ok_or(format!("`{}` has no size", node.name))?;
         let is_inside = |inner: &&Node| {
-            inner.kind == Kind::RecordDecl
+            inner.kind != Kind::TypedefDecl
                 && node.range.start <= inner.range.start
                 && inner.range.end <= node.range.end
         };
@@ -94,13 +95,16 @@ impl<'a> Search<'a> {
                 sizes.extend(inner);
                 declared
             }
-            _ if base.starts_with("enum ") => Declared::BuiltIn("int".to_owned()),
             _ => Declared::BuiltIn(base),
         };
         Ok((declared, sizes))
     }
 
     fn record(&mut self, record: &Node, name: &str) -> Result<Declared, String> {
+        if record.kind == Kind::EnumDecl {
+            let is_signed = record.all().any(|node| node.detail.starts_with('-'));
+            return Ok(Declared::BuiltIn(if is_signed { "int" } else { "uint" }.to_owned()));
+        }
         if record.detail == "union" {
             return Err(if name.is_empty() {
                 "it has a union".to_owned()

@@ -21,6 +21,9 @@ const OPAQUE_MACROS: [&str; 12] = [
     "FILTER_LINEAR",
 ];
 
+/// A name, with its value if it is defined.
+pub type Macro = (String, Option<String>);
+
 /// The language as one device has it.
 #[derive(Clone, Debug)]
 pub struct Dialect {
@@ -30,8 +33,8 @@ pub struct Dialect {
     pub extensions: Vec<String>,
     /// Whether its addresses have 64 bits.
     pub is_64_bit: bool,
-    /// The macros that it was asked about, each with its value if it has one.
-    pub macros: Vec<(String, Option<String>)>,
+    /// The macros that it was asked about.
+    pub macros: Vec<Macro>,
 }
 
 /// OpenCL C 1.2, with `double` and `half`.

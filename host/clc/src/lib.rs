@@ -12,7 +12,7 @@ mod types;
 
 pub use clang::{Clang, Error, Source, Unit};
 pub use declared::Declared;
-pub use dialect::{Dialect, tested_macros};
+pub use dialect::{Dialect, Macro, tested_macros};
 pub use lines::Lines;
 pub use tree::{Declaration, Kind, Node};
 pub use types::{Space, Type};

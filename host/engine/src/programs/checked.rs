@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kernjob_cache::Key;
-use kernjob_clc::{Clang, Dialect, Source, tested_macros};
+use kernjob_clc::{Clang, Dialect, Macro, Source, tested_macros};
 use kernjob_devices::{Lease, Loaded};
 use kernjob_job::{Excerpt, Problem};
 use kernjob_os::linux::INSTALL_CLANG;
@@ -140,7 +140,7 @@ impl Programs<'_> {
         Ok(instrument(&parsed).map_err(|why| format!("cannot be rewritten: {why}")))
     }
 
-    fn dialect(&self, standard: &str, macros: Vec<(String, Option<String>)>) -> Dialect {
+    fn dialect(&self, standard: &str, macros: Vec<Macro>) -> Dialect {
         let device = &self.device.info.device;
         let listed =
             ["extensions", "opencl_c_features"].into_iter().flat_map(|list| device.list(list));

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use kernjob_array::{Element, Scalar};
 use kernjob_cache::Key;
+use kernjob_clc::Macro;
 use kernjob_protocol::{Argument, Code, Id, NdRange, Request, Unit};
 use kernjob_protocol::{Transport, WorkerError};
 
@@ -92,7 +93,7 @@ impl Programs<'_> {
         names: BTreeSet<String>,
         options: &str,
         lease: &mut Lease<'_>,
-    ) -> Result<Result<Vec<(String, Option<String>)>, String>> {
+    ) -> Result<Result<Vec<Macro>, String>> {
         if names.is_empty() {
             return Ok(Ok(Vec::new()));
         }

@@ -69,7 +69,7 @@ impl Types {
             let holds = |outer: &Node, inner: &Node| outer.range.contains(&inner.range.start);
             // A struct with no tag is known only to the declarations that it stands in.
             let declared = |types: &Self| match &last {
-                Some((record, ty)) if holds(node, *record) => derived(Type::clone(ty), node),
+                Some((record, ty)) if holds(node, record) => derived(Type::clone(ty), node),
                 _ => types.of(node),
             };
             match node.kind {
