@@ -64,7 +64,7 @@ pub(super) struct Types {
 impl Types {
     /// Learns the types among `nodes`, and gives the fields among them if all are known.
     pub(super) fn declare(&mut self, nodes: &[Node]) -> Option<Vec<Field>> {
-        let (mut fields, mut last) = (Vec::new(), None);
+        let (mut fields, mut last) = (Vec::new(), None::<(&Node, Type)>);
         for (at, node) in nodes.iter().enumerate() {
             let holds = |outer: &Node, inner: &Node| outer.range.contains(&inner.range.start);
             // A struct with no tag is known only to the declarations that it stands in.
