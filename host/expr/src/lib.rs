@@ -24,6 +24,6 @@ pub use error::{Diagnostic, Error, Result, Span, nearest, suggest};
 pub use formula::{Evaluator, Formula};
 pub use ops::Overflow;
 pub use scope::{ArrayName, ArrayRef, Binding, Scope};
-pub use syntax::{Argument, Expr, Kind, Mention, Origin, Usage};
+pub use syntax::{Argument, Expr, Function, Functions, Kind, Mention, Origin, Usage, Written};
 pub use template::Template;
 pub use value::{Numeric, Sequence, Table, Value};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{Expr, Origin, Result, Scope, Span, Value, evaluate};
+use crate::{Expr, Functions, Origin, Result, Scope, Span, Value, evaluate};
 
 /// A parsed text. `{{` and `}}` stand for braces.
 #[derive(Clone, Debug)]
@@ -41,6 +41,14 @@ impl Template {
         }
         parts.push((plain + &rest.replace("}}", "}"), None));
         Ok(Self { parts, span })
+    }
+
+    /// The same with each call of `functions` written out.
+    pub fn expanded(mut self, functions: &Functions) -> Result<Self> {
+        for (_, expr) in &mut self.parts {
+            *expr = expr.take().map(|expr| functions.expand(expr)).transpose()?;
+        }
+        Ok(self)
     }
 
     /// The text, if it has nothing to fill in.

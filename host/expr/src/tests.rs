@@ -113,6 +113,7 @@ fn values_follow_opencl_c() {
         ("argmin(i in range(3), list[i])", "1"),
         ("max(i in range(3, 0, -1), row[i])", "3002"),
         ("m[0][1]", "0.5"),
+        ("min(4, n, 2, 9, 3) + max(1, 2.5, -n)", "4.5"),
     ] {
         assert_eq!(shown(text), expected, "{text}");
     }
@@ -209,6 +210,60 @@ fn templates_keep_floats_and_braces() {
     assert!(render("{n").is_err());
 }
 
+/// `text` with the calls of the `defined` functions written out.
+fn expanded(defined: &[(&str, &str)], text: &str) -> Result<Expr> {
+    let parse = |&(name, text): &(&str, &str)| {
+        Ok((name.to_owned(), Function::parse(name, Span::default(), text, Origin::At(0))?))
+    };
+    let defined = defined.iter().map(parse).collect::<Result<_>>()?;
+    Functions::new(defined, Written::default())?.expand(Expr::parse(text, Origin::At(0))?)
+}
+
+fn shown_with(defined: &[(&str, &str)], text: &str) -> String {
+    let value = expanded(defined, text).and_then(|expr| evaluate(&expr, &Fixture));
+    value.map_or_else(message, |value| value.to_string())
+}
+
+#[test]
+fn a_function_and_its_caller_keep_their_own_names() {
+    let defined = [
+        ("scaled", "(x) => n * x"),
+        ("total", "(x) => sum(i in range(3), x * i)"),
+        ("both", "(n, i) => let x = 100; scaled(n) + total(i) + x"),
+        ("line", "(a, r) => a[r]"),
+        ("pick", "(c, a, b) => c ? a : b"),
+    ];
+    for (text, expected) in [
+        ("scaled(1 + 1)", "14"),
+        ("let n = 2; scaled(n)", "14"),
+        ("sum(i in range(3), total(i))", "9"),
+        ("total(total(1))", "9"),
+        ("let x = 1; both(x, x + 1)", "113"),
+        ("line(m, 0)[1]", "0.5"),
+        ("pick(0, 1 / 0, 5)", "5"),
+    ] {
+        assert_eq!(shown_with(&defined, text), expected, "{text}");
+    }
+}
+
+#[test]
+fn mistakes_in_functions_are_named() {
+    let nested = |depth| format!("{}1{}", "f(".repeat(depth), ")".repeat(depth));
+    for (name, definition, text, expected) in [
+        ("f", "(x) => g(x)", "1", "`f` calls itself: f -> g -> f"),
+        ("f", "(x) => x", "f(1, 2)", "`f` takes 1 argument, not 2"),
+        ("f", "(x) => x", "f(x = 1)", "by position"),
+        ("f", "(x, x) => x", "1", "`x` is named twice"),
+        ("f", "x + 1", "1", "expected `(`"),
+        ("sqrt", "(x) => x", "1", "built-in function already"),
+        ("f", "(x) => x * x", &nested(40), "limit of 20,000"),
+        ("f", "(x) => - - - - x", &nested(40), "limit of 128"),
+    ] {
+        let shown = shown_with(&[(name, definition), ("g", "(x) => f(x)")], text);
+        assert!(shown.contains(expected), "{definition}: {shown}");
+    }
+}
+
 /// An integer expression in `i`, with its value for each `i` below 100; none where it divides by zero.
 fn arithmetic() -> impl Strategy<Value = (String, Vec<Option<i64>>)> {
     let leaf = prop_oneof![
@@ -254,6 +309,23 @@ proptest! {
         prop_assert_eq!(array.ok().map(|array| array.as_slice().to_vec()), expected);
         let single = shown(&format!("let i = 3; {text}"));
         prop_assert_eq!(single, values[3].map_or("division by zero".to_owned(), |value| value.to_string()));
+    }
+
+    #[test]
+    fn a_call_gives_what_let_gives((body, _) in arithmetic(), (argument, values) in arithmetic()) {
+        // The caller's `n` must not reach the body, nor the body's `i` the argument.
+        let definition = format!("(x) => n + (let i = x; {body})");
+        let call = format!("let i = 3; let n = {argument}; f(n) - f({argument}) + f(n)");
+        let expected = values[3].map_or("division by zero".to_owned(), |value| shown(&format!("let i = {value}; n + {body}")));
+        prop_assert_eq!(shown_with(&[("f", &definition)], &call), expected);
+    }
+
+    #[test]
+    fn min_and_max_take_every_operand(values in prop::collection::vec(-99i64..99, 2..12)) {
+        let operands = values.iter().map(|value| format!("{value} + i")).collect::<Vec<_>>().join(", ");
+        let (least, greatest) = (values.iter().min().unwrap(), values.iter().max().unwrap());
+        prop_assert_eq!(longs(&format!("[i] => min({operands})"), 2), [*least, least + 1]);
+        prop_assert_eq!(longs(&format!("[i] => max({operands})"), 2), [*greatest, greatest + 1]);
     }
 
     #[test]

@@ -5,6 +5,7 @@
 //! A [`Setting`] replaces a value, and a [`Space`] is what `tune` searches.
 
 mod case;
+mod functions;
 mod identifier;
 mod job;
 mod load;

@@ -5,14 +5,14 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use kernjob_array::{Number, count};
-use kernjob_expr::{Error, Kind, Result, Span, Table};
+use kernjob_expr::{Error, Kind, Result, Span, Table, Written};
 
 use crate::identifier::check_identifier;
 use crate::job::Variant;
 use crate::manifest::read::{all, required};
 use crate::manifest::{self, Data, Manifest, Node, Read, merge};
 use crate::matrix::Combinations;
-use crate::{Job, Names, Problem, Problems, Setting, read_text, selection, unread};
+use crate::{Job, Names, Problem, Problems, Setting, functions, read_text, selection, unread};
 
 const MAX_COMBINATIONS: usize = 10_000_000;
 /// Up to here, `where` is quick enough on one combination at a time.
@@ -71,8 +71,9 @@ impl Job {
             let error = name.span.error("a job has no `name`: its file gives the name");
             return Err(error.help("use `description`; `name` belongs in `[[cases]]`"));
         }
+        let written = &Written::default();
         self.variants = match document.get("cases") {
-            None => vec![self.variant(document, None, settings, problems)?],
+            None => vec![self.variant(document, None, settings, written, problems)?],
             Some(cases) if cases.list()?.is_empty() => {
                 return Err(cases.span.error("`cases` is empty"));
             }
@@ -87,7 +88,7 @@ impl Job {
                 let mut names = HashSet::new();
                 all(cases.list()?, problems, |case, problems| {
                     check_case(case, &mut names)?;
-                    self.variant(&merge(document, case), Some(case), settings, problems)
+                    self.variant(&merge(document, case), Some(case), settings, written, problems)
                 })?
             }
         };
@@ -103,8 +104,10 @@ impl Job {
         node: &Node,
         case: Option<&Node>,
         settings: &[Setting],
+        written: &Written,
         problems: &mut Problems,
     ) -> Result<Variant> {
+        let node = &functions::define(node, written, problems)?;
         let unread = unread::find(node, case, problems)?;
         let manifest = Manifest::read(node, problems)?;
         let mut set = Table::new();

@@ -139,7 +139,7 @@ impl Reads {
         let mut reads = Self::default();
         for (key, (_, node)) in job.table().into_iter().flatten() {
             match key.as_str() {
-                "params" | "cases" | "name" | "description" | "tags" | "extends" => {}
+                "params" | "functions" | "cases" | "name" | "description" | "tags" | "extends" => {}
                 "matrix" => collect(node, &mut reads.by_matrix),
                 "programs" => {
                     let programs = node.table().into_iter().flatten();
@@ -165,12 +165,15 @@ fn collect(node: &Node, names: &mut HashSet<String>) {
             let mut note = |expr: &Expr| {
                 names.extend(expr.mentions().iter().map(|mention| mention.name.to_owned()))
             };
-            match Expr::parse(text, *origin) {
+            match node.expression(text, *origin) {
                 Ok(expr) => note(&expr),
                 // A slice, a struct's field or text to fill in: any word in it may be a name.
-                Err(_) => names.extend(
-                    text.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned),
-                ),
+                Err(_) => {
+                    for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+                        names.insert(word.to_owned());
+                        names.extend(node.functions.iter().flat_map(|all| all.reads(word)).cloned());
+                    }
+                }
             }
         }
     }

@@ -36,5 +36,5 @@ fn merge_at(path: &[&str], base: &Node, over: &Node) -> Node {
         }
         _ => over.data.clone(),
     };
-    Node { span: over.span, data }
+    Node { span: over.span, data, functions: None }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use kernjob_array::Number;
-use kernjob_expr::{Error, Origin, Result, Span};
+use kernjob_expr::{Error, Expr, Functions, Origin, Result, Span};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -23,6 +23,8 @@ pub struct Node {
     pub span: Span,
     /// The value.
     pub data: Data,
+    /// The functions that its text may call.
+    pub functions: Option<Arc<Functions>>,
 }
 
 /// A TOML value.
@@ -44,7 +46,7 @@ impl Node {
             let error = span
                 .error("this file has more keys, lists and list items than the limit of 2 million");
             problems.push(error.help("give long data in a file: `{ file = \"x.npy\" }`"));
-            return Self { span, data: Data::Table(Arc::default()) };
+            return Self { span, data: Data::Table(Arc::default()), functions: None };
         }
         let (table, errors) = DeTable::parse_recoverable(text);
         let mut converter = Converter { text, origin: Origin::At(start), problems };
@@ -61,7 +63,33 @@ impl Node {
         }
         let table =
             if errors.is_empty() { converter.table(table.into_inner()) } else { Table::new() };
-        Self { span, data: Data::Table(Arc::new(table)) }
+        Self { span, data: Data::Table(Arc::new(table)), functions: None }
+    }
+
+    /// A copy in which all text may call `functions`.
+    #[must_use]
+    pub fn calling(&self, functions: &Arc<Functions>) -> Self {
+        let data = match &self.data {
+            Data::List(items) if !self.is_numeric() => {
+                Data::List(items.iter().map(|item| item.calling(functions)).collect())
+            }
+            Data::Table(table) => {
+                let entries = (table.iter())
+                    .map(|(key, (place, node))| (key.clone(), (*place, node.calling(functions))));
+                Data::Table(Arc::new(entries.collect()))
+            }
+            data => data.clone(),
+        };
+        Self { span: self.span, data, functions: Some(functions.clone()) }
+    }
+
+    /// Parses its text, or a part of it, with the calls of the job's functions written out.
+    pub fn expression(&self, text: &str, origin: Origin) -> Result<Expr> {
+        let expr = Expr::parse(text, origin)?;
+        match &self.functions {
+            Some(functions) => functions.expand(expr),
+            None => Ok(expr),
+        }
     }
 
     pub(crate) fn expected(&self, what: &str) -> Error {
@@ -197,6 +225,6 @@ impl Converter<'_> {
             }
             DeValue::Table(table) => Ok(Data::Table(Arc::new(self.table(table)))),
         };
-        self.problems.keep(data).map(|data| Node { span, data })
+        self.problems.keep(data).map(|data| Node { span, data, functions: None })
     }
 }

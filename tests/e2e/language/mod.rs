@@ -4,6 +4,7 @@ mod arguments;
 mod buffers;
 mod checks;
 mod devices;
+mod functions;
 mod images;
 mod layouts;
 mod program_types;

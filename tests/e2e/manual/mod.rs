@@ -106,9 +106,9 @@ fn every_listed_function_and_constant_exists() {
         Project::with_job(&format!("{job}\ncases = [{cases}]")).kernjob("check")
     };
     check(constants).exits(0);
-    // None takes four arguments, and only a function that exists says so.
+    // Only a function that exists says that it needs arguments.
     for some in functions.chunks(20) {
-        let outcome = check(some.iter().map(|name| format!("0 + {name}(1, 2, 3, 4)")).collect());
+        let outcome = check(some.iter().map(|name| format!("0 + {name}()")).collect());
         outcome.exits(2).never_says("is not a function");
         assert_eq!(outcome.stderr.matches("error: `").count(), some.len(), "{}", outcome.stderr);
     }

@@ -107,7 +107,7 @@ impl<'a> Compiler<'a> {
                 )?;
                 i64::from(regex.is_match(self.value(text)?.text(text.span)?)).into()
             }
-            ("min" | "max", [_, _]) => return self.numeric_call(function, &operands, span),
+            ("min" | "max", [_, _, ..]) => return self.extreme(function, &operands, span),
             _ if is_reduction(function) => {
                 let help = format!("write `{function}(i in range(n), x[i])`");
                 return Err(span.error(format!("`{function}` needs a range")).help(help));
@@ -117,13 +117,27 @@ impl<'a> Compiler<'a> {
         Ok(Term::Value(value))
     }
 
+    /// `min` or `max`. Taking the operands by halves keeps the tree shallow.
+    fn extreme(&mut self, function: &str, operands: &[&'a Expr], span: Span) -> Result<Term> {
+        if let [only] = operands {
+            return self.node(only).map(Term::Node);
+        }
+        let (first, rest) = operands.split_at(operands.len().div_ceil(2));
+        let halves = [first, rest].into_iter().map(|half| {
+            let term = self.extreme(function, half, span)?;
+            self.numeric(term, span)
+        });
+        let halves = halves.collect::<Result<_>>()?;
+        self.apply(function, halves, span)
+    }
+
     fn numeric_call(&mut self, function: &str, operands: &[&'a Expr], span: Span) -> Result<Term> {
         if let Some((_, parameters)) = SPECIAL.iter().find(|(name, _)| *name == function) {
             let error = span.error("wrong number of arguments");
             return Err(error.help(format!("write `{function}({parameters})`")));
         }
         if !Op::exists(function) {
-            let help = "if it is a plugin's function, call it in a buffer's `init`, and use that buffer here";
+            let help = "define it in `[functions]`. If it is a plugin's function, call it in a buffer's `init`, and use that buffer here";
             return Err(span
                 .error(format!("`{function}` is not a function that a formula can call"))
                 .help(help)

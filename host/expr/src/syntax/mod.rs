@@ -1,10 +1,12 @@
 //! Expressions as they are written.
 
 mod conditions;
+mod functions;
 mod lexer;
 mod mentions;
 mod parser;
 
+pub use functions::{Function, Functions, Written};
 pub use mentions::{Mention, Usage};
 
 use crate::{Result, Span, Value};
@@ -105,6 +107,14 @@ impl Expr {
 }
 
 impl Kind {
+    /// `base[more]`, where `a[r][c]` is `a[r, c]`.
+    fn index(base: Expr, more: Vec<Expr>) -> Self {
+        match base.kind {
+            Self::Index(base, indices) => Self::Index(base, [indices, more].concat()),
+            _ => Self::Index(Box::new(base), more),
+        }
+    }
+
     fn children(&self) -> impl Iterator<Item = &Expr> {
         let (first, rest, arguments): (Option<&Expr>, &[Expr], &[Argument]) = match self {
             Self::Literal(_) | Self::Name(_) => (None, &[], &[]),

@@ -1,11 +1,11 @@
 //! A precedence-climbing parser with C's operators.
 
 use super::lexer::{Token, tokens};
-use super::{Argument, Expr, Kind, Origin};
+use super::{Argument, Expr, Function, Kind, Origin};
 use crate::{Error, Result, Span, Value};
 
 const MAX_BYTES: usize = 64 << 10;
-const MAX_DEPTH: usize = 128;
+pub(super) const MAX_DEPTH: usize = 128;
 
 /// Binary operators, loosest first.
 const LEVELS: [&[&str]; 10] = [
@@ -22,14 +22,22 @@ const LEVELS: [&[&str]; 10] = [
 ];
 
 pub(super) fn parse(text: &str, origin: Origin) -> Result<Expr> {
+    parse_all(text, origin, Parser::whole)
+}
+
+pub(super) fn parse_function(text: &str, origin: Origin) -> Result<Function> {
+    parse_all(text, origin, Parser::function)
+}
+
+fn parse_all<'a, T>(text: &'a str, origin: Origin, rule: fn(&mut Parser<'a>) -> Result<T>) -> Result<T> {
     if text.len() > MAX_BYTES {
         let error = origin.span(0..1).error("this expression is longer than the limit of 64 KiB");
         return Err(error.help("give long data as a list or in a file"));
     }
     let mut parser = Parser { tokens: tokens(text, origin)?, next: 0, nesting: 0 };
-    let expr = parser.whole()?;
+    let parsed = rule(&mut parser)?;
     match parser.peek(0) {
-        Token::End => Ok(expr),
+        Token::End => Ok(parsed),
         _ => Err(parser.expected("an operator or the end")),
     }
 }
@@ -110,11 +118,29 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
+    fn function(&mut self) -> Result<Function> {
+        let with_example = |error: Error| error.help("write a function as in `(r, c) => r * n + c`");
+        let start = self.here();
+        self.expect("(").map_err(with_example)?;
+        let parameters = self.separated(")", Self::name).map_err(with_example)?;
+        let span = start.to(self.tokens[self.next - 1].1);
+        self.expect("=>").map_err(with_example)?;
+        let mut seen = std::collections::HashSet::new();
+        for name in &parameters {
+            if matches!(name.as_str(), "true" | "false") {
+                return Err(span.error(format!("`{name}` cannot be a name")));
+            } else if !seen.insert(name) {
+                return Err(span.error(format!("the parameter `{name}` is named twice")));
+            }
+        }
+        Ok(Function { parameters, body: self.whole()? })
+    }
+
     fn whole(&mut self) -> Result<Expr> {
         let start = self.here();
-        if self.tokens.iter().any(|(token, _)| *token == Token::Symbol("=>")) {
-            self.expect("[")
-                .map_err(|error| error.help("name the indices as in `[i] => 2 * i`"))?;
+        if self.tokens[self.next..].iter().any(|(token, _)| *token == Token::Symbol("=>")) {
+            let help = "name the indices as in `[i] => 2 * i`; a function belongs in `[functions]`";
+            self.expect("[").map_err(|error| error.help(help))?;
             let names = self.separated("]", Self::name)?;
             self.expect("=>")?;
             let body = self.expression()?;
@@ -185,11 +211,7 @@ impl<'a> Parser<'a> {
             let kind = if self.eat(".") {
                 Kind::Field(Box::new(expr), self.name()?)
             } else if self.eat("[") {
-                let more = self.separated("]", Self::expression)?;
-                match expr.kind {
-                    Kind::Index(base, indices) => Kind::Index(base, [indices, more].concat()),
-                    _ => Kind::Index(Box::new(expr), more),
-                }
+                Kind::index(expr, self.separated("]", Self::expression)?)
             } else if self.eat("(") {
                 self.call(&expr)?
             } else {
@@ -260,7 +282,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn too_deep(span: Span) -> Error {
+pub(super) fn too_deep(span: Span) -> Error {
     span.error(format!("this expression nests deeper than the limit of {MAX_DEPTH}"))
         .help("each operator in `a + b + c` counts as a level; move parts to `[let]` or to buffers")
 }

@@ -113,7 +113,7 @@ impl Read for Bounds {
         };
         let bound = |range: std::ops::Range<usize>| {
             let part = Some(&text[range.clone()]).filter(|part| !part.trim().is_empty());
-            part.map(|part| Expr::parse(part, origin.skip(range.start))).transpose()
+            part.map(|part| node.expression(part, origin.skip(range.start))).transpose()
         };
         let written = if let Data::Number(index) = node.data {
             index.to_string()

@@ -51,6 +51,8 @@ table! {
         params: Named<Literal>,
         /// Named expressions, in any order.
         r#let: Named<Expression>,
+        /// Functions that any expression may call, such as "(r, c) => r * n + c".
+        functions: Named<Verbatim>,
         /// A list of values for each name: one case for each combination.
         matrix: Matrix,
         /// Named variations. Each may have any of the job's own keys, and is crossed with the matrix.

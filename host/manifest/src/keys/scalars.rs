@@ -28,7 +28,7 @@ schema_like!(Expression => ExpressionSchema);
 impl Read for Expression {
     fn read(node: &Node, problems: &mut Problems) -> Result<Self> {
         let kind = match &node.data {
-            Data::Text(text, origin) => return Expr::parse(text, *origin).map(Self),
+            Data::Text(text, origin) => return node.expression(text, *origin).map(Self),
             Data::Number(number) => Kind::Literal((*number).into()),
             Data::Bool(value) => Kind::Literal(Value::Bool(*value)),
             Data::List(items) => Kind::List(all(items.iter(), problems, |item, problems| {
@@ -83,7 +83,11 @@ schema_like!(Text => String);
 impl Read for Text {
     fn read(node: &Node, _: &mut Problems) -> Result<Self> {
         let (text, origin) = node.text()?;
-        Template::parse(text, origin, node.span).map(Self)
+        let template = Template::parse(text, origin, node.span)?;
+        match &node.functions {
+            Some(functions) => template.expanded(functions).map(Self),
+            None => Ok(Self(template)),
+        }
     }
 }
 
