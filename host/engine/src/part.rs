@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use kernjob_array::compare::{Tally, Tolerance};
+use kernjob_array::compare::{Tally, Tolerances};
 use kernjob_array::{Array, Element, Leaf, Region};
 use kernjob_events::Evidence;
-use kernjob_job::{Buffer, Problem, Target};
+use kernjob_job::{Buffer, Check, Plan, Problem, Target};
 
 use crate::stop::Result;
 
@@ -50,21 +50,26 @@ impl Part {
         ))
     }
 
+    /// How far `check` lets each of the checked elements be off.
+    pub fn tolerances(&self, check: &Check<'_>, plan: &Plan<'_>) -> Result<Tolerances> {
+        Ok(check.tolerance.over(&self.region, &plan.names)?)
+    }
+
     /// The evidence, unless `actual`, which holds the checked elements, is close enough to `expected`.
     pub(crate) fn compare(
         &self,
         actual: &Arc<Array>,
         expected: &Arc<Array>,
-        tolerance: Tolerance,
+        tolerance: Tolerances,
     ) -> Option<Box<Evidence>> {
-        let tally = Tally::of_arrays(actual, expected, &tolerance);
-        (!tally.passes(&tolerance)).then(|| self.evidence([actual, expected], tolerance, tally))
+        let tally = tolerance.tally(actual, expected);
+        (!tally.passes(&tolerance.fixed)).then(|| self.evidence([actual, expected], tolerance, tally))
     }
 
     pub(crate) fn evidence(
         &self,
         [actual, expected]: [&Arc<Array>; 2],
-        tolerance: Tolerance,
+        tolerance: Tolerances,
         tally: Tally,
     ) -> Box<Evidence> {
         let shape = self.region.extent();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kernjob_array::Array;
-use kernjob_array::compare::{Tally, Tolerance};
+use kernjob_array::compare::{Tally, Tolerances};
 use kernjob_job::Excerpt;
 use kernjob_job::manifest::{FailureKind, FindingClass};
 use kernjob_protocol::{Fault, WorkerError};
@@ -186,7 +186,7 @@ pub struct Evidence {
     /// What it was held against.
     pub expected: Arc<Array>,
     /// How far they might differ.
-    pub tolerance: Tolerance,
+    pub tolerance: Tolerances,
     /// How many elements differ by more.
     pub tally: Tally,
 }

@@ -276,7 +276,7 @@ impl Evidence {
             }
         };
         let verb = if misses == 1 { "differs" } else { "differ" };
-        let allowed = match self.tolerance.outliers {
+        let allowed = match self.tolerance.fixed.outliers {
             0 => String::new(),
             outliers => format!(", and `outliers` allows {outliers}"),
         };
@@ -294,7 +294,9 @@ impl Evidence {
         };
         let line = |(title, position)| {
             let [actual, expected] = [actual, expected].map(|array| self.value(array, position));
-            format!("{title:5}  {label}{:?} = {actual}, {other} {expected}", self.index(position))
+            let own = tolerance.vary().then(|| format!(" (tolerance {})", tolerance.show_at(position)));
+            let (index, own) = (self.index(position), own.unwrap_or_default());
+            format!("{title:5}  {label}{index:?} = {actual}, {other} {expected}{own}")
         };
         let mut lines: Vec<_> = found.examples().map(line).collect();
         if self.tally.non_finite > 0 {
@@ -302,8 +304,8 @@ impl Evidence {
                 "no tolerance would pass: NaN matches only NaN, and an infinity only itself"
                     .to_owned(),
             );
-        } else if !tolerance.bits {
-            let outliers = if tolerance.outliers > 0 { " with no outliers" } else { "" };
+        } else if !tolerance.fixed.bits {
+            let outliers = if tolerance.fixed.outliers > 0 { " with no outliers" } else { "" };
             let choices = found.choices(actual.scalar().is_float());
             lines.push(format!("the smallest tolerance that would pass{outliers}: {choices}"));
         }
@@ -321,7 +323,7 @@ impl Evidence {
 
     fn value(&self, array: &Array, position: usize) -> String {
         let (scalar, value) = (array.scalar(), array.get(position).show_as(array.scalar()));
-        if !(self.tolerance.bits && scalar.is_float()) {
+        if !(self.tolerance.fixed.bits && scalar.is_float()) {
             return value;
         }
         let bytes = array.bytes()[position * scalar.size()..][..scalar.size()].iter().rev();

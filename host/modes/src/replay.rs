@@ -250,7 +250,8 @@ impl Comparison<'_, '_> {
                     && check.part.name.buffer == buffer.name
                     && (first..first + check.part.element.leaves().len()).contains(&index)
             });
-            let tolerances: Vec<_> = checks.map(|check| check.tolerance).collect();
+            // A formula that fits only its check's slice says nothing about the whole.
+            let tolerances: Vec<_> = checks.flat_map(|check| leaf.tolerances(check, plan)).collect();
             let drift = Drift::between(&leaf.label, &then, &leaf.array, &tolerances);
             if drift.is_tolerated {
                 self.note(drift.summary);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use kernjob_array::Array;
-use kernjob_array::compare::{Differences, Tally, Tolerance};
+use kernjob_array::compare::{Differences, Tally, Tolerance, Tolerances};
 use kernjob_os::paths;
 
 use crate::digest::Digest;
@@ -118,12 +118,12 @@ pub struct Drift {
 impl Drift {
     /// Compares two arrays of one type and shape. The job allows what any of `tolerances` does, or
     /// only equal values if there is none.
-    pub fn between(label: &str, then: &Array, now: &Array, tolerances: &[Tolerance]) -> Self {
+    pub fn between(label: &str, then: &Array, now: &Array, tolerances: &[Tolerances]) -> Self {
         let exact = Tolerance::default();
         let bits = Tolerance { bits: true, ..exact };
         let tally = |tolerance| Tally::of_arrays(now, then, tolerance);
-        let allowed = if tolerances.is_empty() { std::slice::from_ref(&exact) } else { tolerances };
-        let is_tolerated = allowed.iter().any(|tolerance| tally(tolerance).passes(tolerance));
+        let passes = |allowed: &Tolerances| allowed.tally(now, then).passes(&allowed.fixed);
+        let is_tolerated = if tolerances.is_empty() { passes(&exact.into()) } else { tolerances.iter().any(passes) };
         let Differences { worst, needed, .. } = Differences::between(now, then, &exact);
         let amount = match tally(&exact) {
             Tally { misses: 0, .. } => "only in the sign of a zero or the bits of a NaN".to_owned(),

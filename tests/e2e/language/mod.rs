@@ -12,6 +12,7 @@ mod programs;
 mod sources;
 mod spirv;
 mod steps;
+mod tolerances;
 mod values;
 
 use crate::support::Project;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Tolerance, is_finite, steps};
+use super::{Tolerance, Tolerant, is_finite, steps};
 use crate::array::PIECE;
 use crate::{Array, Native, Number, with_native};
 
@@ -27,7 +27,7 @@ pub struct Differences {
 
 impl Differences {
     /// Examines every element of two arrays of the same type and length, on all cores.
-    pub fn between(actual: &Array, expected: &Array, tolerance: &Tolerance) -> Self {
+    pub fn between(actual: &Array, expected: &Array, tolerance: &impl Tolerant) -> Self {
         let examine = |start: usize| {
             let piece = start..actual.len().min(start + PIECE);
             with_native!(actual.scalar(), T => Self::in_piece::<T>(
@@ -48,14 +48,14 @@ impl Differences {
         start: usize,
         actual: &[T],
         expected: &[T],
-        tolerance: &Tolerance,
+        tolerance: &impl Tolerant,
     ) -> Self {
         let mut found = Self::default();
         for (position, (&a, &e)) in (start..).zip(actual.iter().zip(expected)) {
             if is_finite(a) && is_finite(e) {
                 found.make_room_for(a, e);
             }
-            if !tolerance.accepts(a, e) {
+            if !tolerance.at(position).accepts(a, e) {
                 if found.first.len() < LISTED {
                     found.first.push(position);
                 }
@@ -146,13 +146,15 @@ fn distance<T: Native>(actual: T, expected: T) -> f64 {
 pub fn for_each_miss(
     actual: &Array,
     expected: &Array,
-    tolerance: &Tolerance,
+    tolerance: &impl Tolerant,
     positions: Range<usize>,
     mut visit: impl FnMut(f64),
 ) {
     with_native!(actual.scalar(), T => {
-        let pairs = actual.as_slice::<T>()[positions.clone()].iter().zip(&expected.as_slice::<T>()[positions]);
-        pairs.filter(|&(&a, &e)| !tolerance.accepts(a, e)).for_each(|(&a, &e)| visit(distance(a, e)));
+        let (actual, expected) = (actual.as_slice::<T>(), expected.as_slice::<T>());
+        positions
+            .filter(|&at| !tolerance.at(at).accepts(actual[at], expected[at]))
+            .for_each(|at| visit(distance(actual[at], expected[at])));
     });
 }
 

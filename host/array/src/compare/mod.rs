@@ -3,8 +3,10 @@
 mod differences;
 #[cfg(test)]
 mod tests;
+mod varying;
 
 pub use differences::{Differences, for_each_miss};
+pub use varying::{Tolerances, Tolerant};
 
 use rayon::prelude::*;
 

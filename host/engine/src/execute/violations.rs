@@ -110,7 +110,7 @@ impl Memory<'_, '_> {
         let now = Part::whole(buffer, &allocation.download()?);
         let mut leaves = now.iter().zip(&baseline);
         if let Some(evidence) =
-            leaves.find_map(|(now, before)| now.compare(&now.array, before, tolerance))
+            leaves.find_map(|(now, before)| now.compare(&now.array, before, tolerance.into()))
             && self.changes.iter().all(|(changed, _)| *changed != index)
         {
             self.changes.push((index, Cause::Differs(Against::Initial, evidence).into()));

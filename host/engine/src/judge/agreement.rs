@@ -1,6 +1,6 @@
 //! Holds two runs of one case against each other: a repeat, or another device's.
 
-use kernjob_array::compare::Tolerance;
+use kernjob_array::compare::{Tolerance, Tolerances};
 use kernjob_events::{Against, Cause, Failure};
 use kernjob_job::manifest::Snapshot;
 use kernjob_job::{Buffer, Check, Frame, Method, Plan};
@@ -27,7 +27,7 @@ pub struct Disagreement {
     pub failure: Failure,
     /// The buffer or field.
     pub label: String,
-    /// The tolerance.
+    /// The tolerance; of a formula, the widest.
     pub tolerance: Tolerance,
 }
 
@@ -54,7 +54,7 @@ impl Pair<'_> {
                 )
             });
             let place = self.plan.names.case.job.files.excerpt(check.span);
-            if let Some(found) = self.differ(&first?, &second?, check.tolerance)? {
+            if let Some(found) = self.differ(&first?, &second?, |part| part.tolerances(check, self.plan))? {
                 return Ok(Some(Disagreement { failure: found.failure.at(place, ""), ..found }));
             }
         }
@@ -91,7 +91,7 @@ impl Pair<'_> {
     /// A verifier with no tolerance of its own leaves it to another check of the same result.
     fn is_compared(&self, check: &Check<'_>) -> bool {
         let says_how_close = |check: &Check<'_>| {
-            !matches!(check.method, Method::Verify(_)) || check.tolerance != Tolerance::default()
+            !matches!(check.method, Method::Verify(_)) || check.tolerance.is_given()
         };
         let after = |check: &Check<'_>| check.after.map(|after| after.value.clone());
         let is_covered = || {
@@ -114,11 +114,13 @@ impl Pair<'_> {
         for buffer in buffers {
             let [first, second] =
                 [self.first, self.second].map(|observation| observation.whole(buffer));
-            let own = self
-                .checks_of(buffer)
-                .map(|check| check.tolerance)
-                .find(|tolerance| *tolerance != Tolerance::default());
-            if let Some(found) = self.differ(&first, &second, own.unwrap_or(fallback))? {
+            let own = self.checks_of(buffer).find(|check| check.tolerance.is_given());
+            // A formula may fit only its check's slice or field.
+            let tolerances = |part: &Part| {
+                let own = own.and_then(|check| part.tolerances(check, self.plan).ok());
+                Ok(own.unwrap_or_else(|| fallback.into()))
+            };
+            if let Some(found) = self.differ(&first, &second, tolerances)? {
                 return Ok(Some(found));
             }
         }
@@ -129,12 +131,14 @@ impl Pair<'_> {
         &self,
         first: &[Part],
         second: &[Part],
-        tolerance: Tolerance,
+        tolerances: impl Fn(&Part) -> Result<Tolerances>,
     ) -> Result<Option<Disagreement>> {
         for (first, second) in first.iter().zip(second) {
+            let tolerances = tolerances(second)?;
+            let tolerance = tolerances.widest();
             let (label, against) = (first.label.clone(), self.against.clone());
             let cause = if first.region == second.region {
-                let evidence = second.compare(&second.selected()?, &first.selected()?, tolerance);
+                let evidence = second.compare(&second.selected()?, &first.selected()?, tolerances);
                 evidence.map(|evidence| Cause::Differs(against, evidence))
             } else {
                 let [now, before] =

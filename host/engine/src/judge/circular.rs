@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use kernjob_array::compare::Tally;
 use kernjob_array::{Array, Native, Number, with_native};
 use kernjob_expr::Expr;
 use kernjob_job::manifest::{Action, Source, Step};
@@ -148,12 +147,9 @@ impl<'a> Judge<'a> {
             Method::Expect(source) => {
                 for (part, reference) in parts.iter().zip(check.references(source, target, &frame)?)
                 {
-                    let tally = Tally::of_arrays(
-                        &*part.selected()?,
-                        &*reference.make(&frame)?,
-                        &check.tolerance,
-                    );
-                    if !tally.passes(&check.tolerance) {
+                    let tolerances = part.tolerances(check, self.plan)?;
+                    let tally = tolerances.tally(&*part.selected()?, &*reference.make(&frame)?);
+                    if !tally.passes(&tolerances.fixed) {
                         return Ok(false);
                     }
                 }

@@ -23,12 +23,13 @@ impl Judge<'_> {
         frame: &Frame<'_>,
         verdict: &mut Verdict,
     ) -> Result<()> {
-        let tolerance = &self.plan.checks[position].tolerance;
+        let tolerances = part.tolerances(&self.plan.checks[position], self.plan)?;
+        let tolerance = &tolerances.fixed;
         let (actual, label) = (part.selected()?, &part.label);
         let shared = self.host.shared.map_or(Ok(None), |shared| {
             shared.reference(position, label, || reference.make(frame))
         })?;
-        let (tally, made) = match reference.formula().filter(|_| shared.is_none()) {
+        let (tally, made) = match reference.formula().filter(|_| shared.is_none() && !tolerances.vary()) {
             Some(formula) => (
                 in_pieces(
                     &formula.bind(frame, Instant::now() + frame.time_limit())?,
@@ -39,7 +40,7 @@ impl Judge<'_> {
             ),
             None => {
                 let expected = shared.map_or_else(|| reference.make(frame), Ok)?;
-                (Tally::of_arrays(&actual, &expected, tolerance), Some(expected))
+                (tolerances.tally(&actual, &expected), Some(expected))
             }
         };
         if tally.is_vacuous(tolerance) {
@@ -47,7 +48,7 @@ impl Judge<'_> {
         }
         if !tally.passes(tolerance) {
             let expected = made.map_or_else(|| reference.make(frame), Ok)?;
-            let evidence = part.evidence([&actual, &expected], *tolerance, tally);
+            let evidence = part.evidence([&actual, &expected], tolerances, tally);
             verdict
                 .failures
                 .push(Cause::Differs(Against::Reference, evidence).at(self.place(span), ""));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kernjob_array::Array;
-use kernjob_array::compare::{Tally, Tolerance};
+use kernjob_array::compare::Tolerances;
 use kernjob_events::{Against, Cause};
 use kernjob_job::{Check, Target};
 use kernjob_snapshot::Contents;
@@ -38,20 +38,21 @@ impl Judge<'_> {
         let shaped = |part: &Part| Ok((part.label.clone(), part.selected()?));
         let arrays = parts.iter().map(shaped).collect::<Result<_>>()?;
         let now =
-            Contents { element: target.element.to_string(), arrays, tolerance: check.tolerance };
+            Contents { element: target.element.to_string(), arrays, tolerance: check.tolerance.fixed };
         let accepted = self.snapshots.accepted(check);
         let reference = accepted.as_ref().ok().and_then(Option::as_ref).unwrap_or(&now);
-        for (label, array) in
-            reference.arrays.iter().filter(|_| check.tolerance != Tolerance::default())
-        {
-            if Tally::of_arrays(array, array, &check.tolerance).is_vacuous(&check.tolerance) {
+        let tolerances = parts.iter().map(|part| part.tolerances(check, self.plan));
+        let tolerances = tolerances.collect::<Result<Vec<_>>>()?;
+        let may_be_wide = check.tolerance.is_given() && layout(reference) == layout(&now);
+        for ((label, array), allowed) in reference.arrays.iter().zip(&tolerances) {
+            if may_be_wide && allowed.tally(array, array).is_vacuous(&allowed.fixed) {
                 verdict.warnings.push(self.too_wide(label, check.span));
             }
         }
         let cause = match accepted {
             Err(why) => Some(Cause::BadSnapshot(why)),
             Ok(None) => Some(Cause::NoSnapshot { label: target.label.clone() }),
-            Ok(Some(accepted)) => change(&check.part.label, parts, &now, &accepted),
+            Ok(Some(accepted)) => change(&check.part.label, parts, tolerances, &now, &accepted),
         };
         let changed = cause.is_some().then_some(now);
         verdict.snapshots.push(SnapshotResult { check: position, changed });
@@ -60,14 +61,14 @@ impl Judge<'_> {
     }
 }
 
-fn change(label: &str, parts: &[Part], now: &Contents, accepted: &Contents) -> Option<Cause> {
+fn change(label: &str, parts: &[Part], tolerances: Vec<Tolerances>, now: &Contents, accepted: &Contents) -> Option<Cause> {
     if layout(now) != layout(accepted) {
         let (label, now, accepted) = (label.to_owned(), layout(now), layout(accepted));
         return Some(Cause::SnapshotLayout { label, now, accepted });
     }
-    let mut pairs = parts.iter().zip(now.arrays.iter().zip(&accepted.arrays));
-    let evidence = pairs.find_map(|(part, ((_, actual), (_, expected)))| {
-        part.compare(actual, expected, now.tolerance)
+    let mut pairs = parts.iter().zip(tolerances).zip(now.arrays.iter().zip(&accepted.arrays));
+    let evidence = pairs.find_map(|((part, tolerances), ((_, actual), (_, expected)))| {
+        part.compare(actual, expected, tolerances)
     });
     evidence.map(|evidence| Cause::Differs(Against::Snapshot, evidence))
 }

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use indexmap::IndexSet;
-use kernjob_array::compare::Tolerance;
 use kernjob_array::{Conversion, Element};
 use kernjob_expr::{
     BufferPart, Error, Expr, Operand, Origin, Result, Scope, Span, evaluate, operand,
 };
 
+use super::tolerance::Leeway;
 use crate::manifest::read::{one_of, required};
-use crate::manifest::{self, At, Bounds, Expression, Snapshot, Source};
+use crate::manifest::{self, At, Bounds, Snapshot, Source};
 use crate::{Case, Frame, Names, PluginCall, Problems, Recipe, Target};
 
 /// A resolved check. Its slice and its reference may still wait for results.
@@ -30,7 +30,7 @@ pub struct Check<'a> {
     /// How it judges.
     pub method: Method<'a>,
     /// How far elements may be off.
-    pub tolerance: Tolerance,
+    pub tolerance: Leeway<'a>,
     slice: &'a [Bounds],
 }
 
@@ -67,7 +67,7 @@ impl<'a> Check<'a> {
             let error = after.span.error(format!("no step is named `{}`", after.value));
             problems.push(error.help_if(kernjob_expr::suggest(&after.value, steps)));
         }
-        let tolerance = problems.keep(tolerance(declared, names)).unwrap_or_default();
+        let tolerance = problems.keep(Leeway::new(declared, names)).unwrap_or_default();
         let name = declared.name.as_ref().map(|name| name.render(names)).transpose()?;
         let part = result_part(&buffer.render(names)?, buffer.span, names)?;
         let check = Self {
@@ -81,6 +81,9 @@ impl<'a> Check<'a> {
             slice: &declared.slice.0,
         };
         problems.tried(check.rehearse(&Frame::ahead(names, &[])));
+        if check.tolerance.varies() {
+            problems.tried(check.rehearse_tolerance(&Frame::ahead(names, &[])));
+        }
         Ok(check)
     }
 
@@ -96,6 +99,13 @@ impl<'a> Check<'a> {
                 .check_names([call])
                 .and_then(|()| self.verifier(call, &self.target(frame)?, frame).map(drop)),
         }
+    }
+
+    fn rehearse_tolerance(&self, frame: &Frame<'_>) -> Result<()> {
+        let target = self.target(frame)?;
+        target.element.leaves().iter().try_for_each(|leaf| {
+            self.tolerance.rehearse(&target.region(&leaf.shape_in(&target.shape)), frame)
+        })
     }
 
     fn bounds(&self) -> impl Iterator<Item = &'a Expr> + use<'a> {
@@ -119,7 +129,7 @@ impl<'a> Check<'a> {
 
     /// Whether every element of its part must pass.
     pub fn is_of_all(&self) -> bool {
-        self.slice.is_empty() && self.tolerance.outliers == 0
+        self.slice.is_empty() && self.tolerance.fixed.outliers == 0
     }
 
     /// The checked elements.
@@ -268,32 +278,4 @@ fn range(bounds: &Bounds, size: usize, scope: &dyn Scope) -> Result<Range<usize>
 
 fn empty(start: i128, end: i128, bounds: &Bounds) -> Error {
     bounds.span.error(format!("the slice {start}:{end} is empty, so it would check nothing"))
-}
-
-fn tolerance(check: &manifest::Check, scope: &dyn Scope) -> Result<Tolerance> {
-    let none = manifest::Tolerance::default();
-    let declared = check.tolerance.as_ref().unwrap_or(&none);
-    let span = check.tolerance.as_ref().map_or(check.span, |declared| declared.span);
-    let distance = |expr: &Option<Expression>| {
-        let Some(expr) = expr else { return Ok(0.0) };
-        let value = evaluate(expr, scope)?
-            .numeric(expr.span)?
-            .stored_as(kernjob_array::Scalar::Double, expr.span)?
-            .to_f64();
-        if value.is_finite() && value >= 0.0 {
-            Ok(value)
-        } else {
-            Err(expr.span.error("a tolerance must be finite and not negative"))
-        }
-    };
-    let outliers = declared.outliers.as_ref().map_or(Ok(0), |outliers| outliers.size(scope))?;
-    let (abs, rel, ulp) =
-        (distance(&declared.abs)?, distance(&declared.rel)?, distance(&declared.ulp)? as u64);
-    let tolerance = Tolerance { abs, rel, ulp, outliers, bits: declared.bits || check.bits };
-    if tolerance.bits && (abs, rel, ulp) != (0.0, 0.0, 0) {
-        return Err(
-            span.error("`bits` compares exactly, so it cannot be used with `abs`, `rel` or `ulp`")
-        );
-    }
-    Ok(tolerance)
 }

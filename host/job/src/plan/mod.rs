@@ -8,6 +8,7 @@ mod device;
 mod extensions;
 mod program;
 mod steps;
+mod tolerance;
 
 use std::path::Path;
 use std::time::Duration;

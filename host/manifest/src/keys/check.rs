@@ -33,7 +33,7 @@ table! {
 table! {
     /// An element passes if `|actual - expected| <= abs + rel * |expected|`, or if it is within `ulp`.
     pub struct Tolerance {
-        /// An absolute distance.
+        /// An absolute distance. Like `rel` and `ulp`, it may be a formula for each element.
         abs: Option<Expression>,
         /// A distance as a fraction of the expected value.
         rel: Option<Expression>,
