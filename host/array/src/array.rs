@@ -184,7 +184,7 @@ fn convert<S: Native, T: Native>(
     first_in_pieces(bytemuck::cast_slice_mut(to), size_of::<T>(), &convert_piece)
 }
 
-/// Takes a `dyn` so that the 121 pairs of types share one copy of the parallel machinery.
+/// Takes a `dyn` so that all pairs of types share one copy of the parallel machinery.
 fn first_in_pieces(
     bytes: &mut [u8],
     size: usize,

@@ -74,13 +74,19 @@ impl Element {
     /// The numbers of lanes that OpenCL has.
     pub(crate) const LANES: [usize; 6] = [1, 2, 3, 4, 8, 16];
 
-    /// Every scalar and vector type.
+    /// Every scalar and vector type of OpenCL C.
     pub fn all_numeric() -> impl Iterator<Item = Self> {
-        Scalar::ALL.into_iter().flat_map(|scalar| Self::LANES.map(|n| Self::Numeric(scalar, n)))
+        Scalar::OPENCL.into_iter().flat_map(|scalar| Self::LANES.map(|n| Self::Numeric(scalar, n)))
     }
 
-    /// The scalar or vector type with this OpenCL name.
+    /// The scalar or vector type that a job calls `name`.
     pub fn from_name(name: &str) -> Option<Self> {
+        let scalar = Scalar::from_name(name).map(|scalar| Self::Numeric(scalar, 1));
+        scalar.or_else(|| Self::from_opencl_name(name))
+    }
+
+    /// The same for a name in a kernel, where `bfloat16` can only be a typedef.
+    pub fn from_opencl_name(name: &str) -> Option<Self> {
         let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let lanes = match &name[base.len()..] {
             "" => 1,
@@ -88,6 +94,20 @@ impl Element {
             _ => return None,
         };
         Some(Self::Numeric(Scalar::from_name(base)?, lanes))
+    }
+
+    /// The same fields with [portable](Scalar::portable) scalars, unless they grow too large.
+    pub(crate) fn portable(&self) -> Option<Self> {
+        match self {
+            Self::Numeric(scalar, lanes) => Some(Self::Numeric(scalar.portable(), *lanes)),
+            Self::Struct(layout) => {
+                let fields = (layout.fields.iter()).map(|(field, _)| {
+                    Some(Field { element: field.element.portable()?, ..field.clone() })
+                });
+                let layout = Struct::new(&layout.name, fields.collect::<Option<_>>()?, true)?;
+                Some(Self::Struct(Arc::new(layout)))
+            }
+        }
     }
 
     /// The size on the device, padding included.

@@ -20,7 +20,7 @@ mod testing;
 
 pub use array::{Array, ArrayError, Conversion, MAX_RANK, count};
 pub use element::{Element, Field, Leaf, Struct};
-pub use half::f16;
+pub use half::{bf16, f16};
 pub use layout::{Layout, LayoutError};
 pub use number::{Native, Number};
 pub use region::{Region, unravel};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::{Scalar, with_native};
 
@@ -163,6 +163,7 @@ macro_rules! float {
 }
 
 float!(f16: Half, i16, value => round_to_half(value as f64));
+float!(bf16: Bfloat16, i16, value => round_to_bfloat16(value as f64));
 float!(f32: Float, i32, value => value as f32);
 float!(f64: Double, i64, value => value as f64);
 
@@ -174,6 +175,15 @@ fn round_to_half(value: f64) -> f16 {
     let bits = value.to_bits();
     let sticky = u64::from(bits & DROPPED != 0) << 29;
     f16::from_f32(f64::from_bits(bits & !DROPPED | sticky) as f32)
+}
+
+/// Rounds once, in the same way. Its denormals are those of `float`, so a mask would not do.
+#[inline]
+fn round_to_bfloat16(value: f64) -> bf16 {
+    let near = value as f32;
+    let towards_zero = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+    let is_inexact = f64::from(near) != value && !value.is_nan();
+    bf16::from_f32(f32::from_bits(towards_zero | u32::from(is_inexact)))
 }
 
 #[cfg(test)]
@@ -192,6 +202,17 @@ mod tests {
         assert_eq!(f32::fit(Number::Float(1e39)), None);
         assert_eq!(f32::fit(Number::Float(f64::INFINITY)), Some(f32::INFINITY));
         assert_eq!(f16::fit(Number::Int(70_000)), None);
+    }
+
+    #[test]
+    fn bfloat16_rounds_once_between_any_two_neighbours() {
+        for low in 0..0x7f7f {
+            let tie = f64::from(bf16::from_bits(low)).midpoint(bf16::from_bits(low + 1).into());
+            let rounded = [tie.next_down(), tie, tie.next_up(), -tie.next_up()];
+            let expected = [low, low + low % 2, low + 1, 0x8001 + low];
+            assert_eq!(rounded.map(|value| round_to_bfloat16(value).to_bits()), expected);
+        }
+        assert_eq!(bf16::fit(Number::Float(1e300)), None);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// One of OpenCL's scalar types, under its OpenCL name.
+/// One of OpenCL's scalar types under its OpenCL name, or `bfloat16`. New ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names are OpenCL's")]
 pub enum Scalar {
@@ -19,6 +19,7 @@ pub enum Scalar {
     Half,
     Float,
     Double,
+    Bfloat16,
 }
 
 /// Evaluates `$body` with `$T` naming the [`Native`](crate::Native) type of a [`Scalar`].
@@ -27,7 +28,7 @@ macro_rules! with_native {
     ($scalar:expr, $T:ident => $body:expr) => {
         $crate::with_native!(@arms $scalar, $T, $body;
             Char i8, Uchar u8, Short i16, Ushort u16, Int i32, Uint u32, Long i64, Ulong u64,
-            Half $crate::f16, Float f32, Double f64)
+            Half $crate::f16, Float f32, Double f64, Bfloat16 $crate::bf16)
     };
     (@arms $scalar:expr, $T:ident, $body:expr; $($variant:ident $native:ty),*) => {
         match $scalar {
@@ -41,7 +42,7 @@ macro_rules! with_native {
 
 impl Scalar {
     /// Every scalar type.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Char,
         Self::Uchar,
         Self::Short,
@@ -53,7 +54,23 @@ impl Scalar {
         Self::Half,
         Self::Float,
         Self::Double,
+        Self::Bfloat16,
     ];
+
+    /// Those that OpenCL C has.
+    pub const OPENCL: [Self; 11] = *Self::ALL.first_chunk().expect("they come first");
+
+    /// The type that a kernel declares for it.
+    #[must_use]
+    pub fn in_kernels(self) -> Self {
+        if self == Self::Bfloat16 { Self::Ushort } else { self }
+    }
+
+    /// The type that stands for it in NumPy and in plugins, which holds each of its values.
+    #[must_use]
+    pub fn portable(self) -> Self {
+        if self == Self::Bfloat16 { Self::Float } else { self }
+    }
 
     /// The type with this OpenCL name.
     pub fn from_name(name: &str) -> Option<Self> {
@@ -74,6 +91,7 @@ impl Scalar {
             Self::Half => "half",
             Self::Float => "float",
             Self::Double => "double",
+            Self::Bfloat16 => "bfloat16",
         }
     }
 
@@ -82,9 +100,9 @@ impl Scalar {
         with_native!(self, T => size_of::<T>())
     }
 
-    /// Whether this is `half`, `float` or `double`.
+    /// Whether this is a floating-point type.
     pub fn is_float(self) -> bool {
-        matches!(self, Self::Half | Self::Float | Self::Double)
+        matches!(self, Self::Half | Self::Float | Self::Double | Self::Bfloat16)
     }
 
     /// The integer type of this size without a sign; a float stays as it is.

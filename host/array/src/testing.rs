@@ -16,7 +16,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 }
 
 pub fn scalar() -> impl Strategy<Value = Scalar> {
-    prop::sample::select(&Scalar::ALL[..])
+    prop::sample::select(&Scalar::OPENCL[..])
 }
 
 /// The bits of a `scalar`: an edge value for half of all seeds, and otherwise the seed's own.

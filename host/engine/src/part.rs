@@ -63,7 +63,8 @@ impl Part {
         tolerance: Tolerances,
     ) -> Option<Box<Evidence>> {
         let tally = tolerance.tally(actual, expected);
-        (!tally.passes(&tolerance.fixed)).then(|| self.evidence([actual, expected], tolerance, tally))
+        (!tally.passes(&tolerance.fixed))
+            .then(|| self.evidence([actual, expected], tolerance, tally))
     }
 
     pub(crate) fn evidence(

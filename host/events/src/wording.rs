@@ -294,7 +294,8 @@ impl Evidence {
         };
         let line = |(title, position)| {
             let [actual, expected] = [actual, expected].map(|array| self.value(array, position));
-            let own = tolerance.vary().then(|| format!(" (tolerance {})", tolerance.show_at(position)));
+            let own =
+                tolerance.vary().then(|| format!(" (tolerance {})", tolerance.show_at(position)));
             let (index, own) = (self.index(position), own.unwrap_or_default());
             format!("{title:5}  {label}{index:?} = {actual}, {other} {expected}{own}")
         };

@@ -171,7 +171,8 @@ fn collect(node: &Node, names: &mut HashSet<String>) {
                 Err(_) => {
                     for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
                         names.insert(word.to_owned());
-                        names.extend(node.functions.iter().flat_map(|all| all.reads(word)).cloned());
+                        names
+                            .extend(node.functions.iter().flat_map(|all| all.reads(word)).cloned());
                     }
                 }
             }

@@ -251,7 +251,8 @@ impl Comparison<'_, '_> {
                     && (first..first + check.part.element.leaves().len()).contains(&index)
             });
             // A formula that fits only its check's slice says nothing about the whole.
-            let tolerances: Vec<_> = checks.flat_map(|check| leaf.tolerances(check, plan)).collect();
+            let tolerances: Vec<_> =
+                checks.flat_map(|check| leaf.tolerances(check, plan)).collect();
             let drift = Drift::between(&leaf.label, &then, &leaf.array, &tolerances);
             if drift.is_tolerated {
                 self.note(drift.summary);

@@ -123,7 +123,11 @@ impl Drift {
         let bits = Tolerance { bits: true, ..exact };
         let tally = |tolerance| Tally::of_arrays(now, then, tolerance);
         let passes = |allowed: &Tolerances| allowed.tally(now, then).passes(&allowed.fixed);
-        let is_tolerated = if tolerances.is_empty() { passes(&exact.into()) } else { tolerances.iter().any(passes) };
+        let is_tolerated = if tolerances.is_empty() {
+            passes(&exact.into())
+        } else {
+            tolerances.iter().any(passes)
+        };
         let Differences { worst, needed, .. } = Differences::between(now, then, &exact);
         let amount = match tally(&exact) {
             Tally { misses: 0, .. } => "only in the sign of a zero or the bits of a NaN".to_owned(),

@@ -13,7 +13,7 @@ pub(crate) const VERSION: &str = "1.0.0";
 /// The most characters of a plugin's text that are shown.
 const MAX_TEXT: usize = 4096;
 
-/// In the order of [`array::Scalar::ALL`].
+/// In the order of [`array::Scalar::OPENCL`].
 const SCALARS: [Scalar; 11] = {
     use Scalar::*;
     [Int8, Uint8, Int16, Uint16, Int32, Uint32, Int64, Uint64, Half, Single, Double]
@@ -27,7 +27,7 @@ pub(crate) fn printable(text: &str) -> String {
 
 impl From<array::Scalar> for Scalar {
     fn from(scalar: array::Scalar) -> Self {
-        SCALARS[scalar as usize]
+        SCALARS[scalar.portable() as usize]
     }
 }
 

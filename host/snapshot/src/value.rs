@@ -6,6 +6,7 @@ use kernjob_array::{Array, Number, Scalar};
 fn plain_nan(scalar: Scalar) -> u64 {
     match scalar {
         Scalar::Half => 0x7e00,
+        Scalar::Bfloat16 => 0x7fc0,
         Scalar::Float => 0x7fc0_0000,
         _ => 0x7ff8_0000_0000_0000,
     }

@@ -38,7 +38,8 @@ fn functions_hide_no_empty_test() {
     let unread = "params.k = 1\nfunctions.f = '() => k'\nchecks = [{ buffer = 'z', expect = 0 }]
 cases = [{ name = 'a', params.k = 2 }]";
     extending(unread).plain_test().exits(2).says("this case sets `k`, but nothing reads it");
-    let circular = "functions.f = '(b) => 1 * result(b)'\nchecks = [{ buffer = 'z', expect = 'f(z)' }]";
+    let circular =
+        "functions.f = '(b) => 1 * result(b)'\nchecks = [{ buffer = 'z', expect = 'f(z)' }]";
     extending(circular).plain_test().exits(2).says("compares `z` with itself");
 }
 

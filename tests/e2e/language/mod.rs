@@ -1,6 +1,7 @@
 //! Every key and form of the job format, each beside a wrong value or kernel that fails.
 
 mod arguments;
+mod bfloat16;
 mod buffers;
 mod checks;
 mod devices;

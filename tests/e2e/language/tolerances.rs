@@ -18,7 +18,9 @@ fn each_element_has_its_own_tolerance() {
         ("passed: ulp", "tolerance.ulp = '[i] => i << 22'"),
         ("mismatch: ulp", "tolerance.ulp = '[i] => i << 20'"),
     ] {
-        job += &format!("[[cases]]\nname = '{name}'\nchecks = [{{ buffer = 'z', expect = 'x', {keys} }}]\n");
+        job += &format!(
+            "[[cases]]\nname = '{name}'\nchecks = [{{ buffer = 'z', expect = 'x', {keys} }}]\n"
+        );
     }
     let project = extending(&job);
     project.test().ends_as_named();
@@ -37,11 +39,15 @@ fn a_snapshot_is_held_to_the_formula() {
 
 #[test]
 fn repeats_and_devices_are_held_to_the_formula() {
-    let job = |wide: usize| format!(
+    let job = |wide: usize| {
+        format!(
         "buffers.z = {{ type = 'long', shape = 2, init = 0 }}
 steps = [{{ kernel = 'put', global = 1, args = ['z', \"matches(platform.name, 'rusticl') ? 5 : 7\"] }}]
-checks = [{{ buffer = 'z', verify = 'within(0, 9)', tolerance.abs = '[i] => i == {wide} ? 2 : 0' }}]");
-    let compared = |wide| extending(&job(wide)).with_rusticl().kernjob("test --compare --repeat 2 --device all");
+checks = [{{ buffer = 'z', verify = 'within(0, 9)', tolerance.abs = '[i] => i == {wide} ? 2 : 0' }}]")
+    };
+    let compared = |wide| {
+        extending(&job(wide)).with_rusticl().kernjob("test --compare --repeat 2 --device all")
+    };
     compared(0).exits(0);
     compared(1).exits(1).says("(tolerance 0)");
 }
@@ -53,7 +59,8 @@ fn a_tolerance_that_means_nothing_is_refused() {
         ("fabs(result(z) - x)", "cannot read `result`"),
         ("[r, c] => 1", "names 2 indices"),
     ] {
-        let check = format!("checks = [{{ buffer = 'z', expect = 'x', tolerance.abs = '{formula}' }}]");
+        let check =
+            format!("checks = [{{ buffer = 'z', expect = 'x', tolerance.abs = '{formula}' }}]");
         extending(&format!("{VALUES}{check}")).plain_test().exits(2).says(message);
     }
 }

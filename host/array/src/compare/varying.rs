@@ -71,12 +71,14 @@ impl Tolerances {
         if !self.vary() {
             return Tally::of_arrays(actual, expected, &self.fixed);
         }
-        let of_piece = |start: usize| with_native!(actual.scalar(), T => {
-            let (actual, expected) = (actual.as_slice::<T>(), expected.as_slice::<T>());
-            (start..actual.len().min(start + PIECE))
-                .map(|at| Tally::of_native(&actual[at..=at], &expected[at..=at], &self.at(at)))
-                .fold(Tally::default(), Tally::merge)
-        });
+        let of_piece = |start: usize| {
+            with_native!(actual.scalar(), T => {
+                let (actual, expected) = (actual.as_slice::<T>(), expected.as_slice::<T>());
+                (start..actual.len().min(start + PIECE))
+                    .map(|at| Tally::of_native(&actual[at..=at], &expected[at..=at], &self.at(at)))
+                    .fold(Tally::default(), Tally::merge)
+            })
+        };
         let starts = (0..actual.len()).into_par_iter().step_by(PIECE);
         starts.map(of_piece).reduce(Tally::default, Tally::merge)
     }

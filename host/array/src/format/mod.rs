@@ -186,7 +186,9 @@ impl Format {
 
     /// Takes a `dyn` so that callers compile none of the encoders again.
     fn write_to(self, out: &mut dyn Output, saved: Saved<'_>) -> Result<()> {
+        let is_portable = saved.leaves.iter().all(|leaf| leaf.scalar().portable() == leaf.scalar());
         match self {
+            Self::Npy | Self::Npz if !is_portable => self.write_as_floats(out, saved),
             Self::Npy => npy::write(out, saved),
             Self::Npz => npz::write(out, saved),
             Self::Safetensors => safetensors::write(out, saved),
@@ -195,6 +197,18 @@ impl Format {
             Self::Bin => bin::write(out, saved),
         }?;
         Ok(out.flush()?)
+    }
+
+    /// NumPy has no `bfloat16`.
+    fn write_as_floats(self, out: &mut dyn Output, saved: Saved<'_>) -> Result<()> {
+        let element = saved.element.portable().ok_or_else(|| {
+            FormatError::new("with `float` for `bfloat16`, the struct is too large")
+                .help("save it as .safetensors")
+        })?;
+        let widen = |leaf: &&Array| leaf.convert(leaf.scalar().portable(), Conversion::Exact);
+        let leaves: Result<Vec<_>, _> = saved.leaves.iter().map(widen).collect();
+        let leaves = leaves.map_err(|error| FormatError::new(error.to_string()))?;
+        self.write_to(out, Saved { element: &element, leaves: &Vec::from_iter(&leaves), ..saved })
     }
 }
 

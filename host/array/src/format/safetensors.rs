@@ -11,7 +11,7 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use super::fit::{Held, MemoryBudget};
 use super::records::Input;
 use super::{FormatError, Result, Saved, Wanted, names};
-use crate::{Array, Scalar};
+use crate::{Array, Element, Scalar};
 
 /// The format's own limit.
 const MAX_HEADER: u64 = 100_000_000;
@@ -29,6 +29,7 @@ fn dtype_of(scalar: Scalar) -> Dtype {
         Scalar::Half => Dtype::F16,
         Scalar::Float => Dtype::F32,
         Scalar::Double => Dtype::F64,
+        Scalar::Bfloat16 => Dtype::BF16,
     }
 }
 
@@ -57,10 +58,17 @@ pub(super) fn read(mut file: File, size: u64, wanted: Wanted<'_>) -> Result<Held
     let mut budget = wanted.budget();
     let picked = names::pick(&names, wanted)?;
     let lanes = 1 + usize::from(tensors[&names[picked[0]]].dtype == Dtype::C64);
+    let wants_bfloat16 = (wanted.element.into_iter().flat_map(Element::leaves))
+        .any(|leaf| leaf.scalar == Scalar::Bfloat16);
     let arrays = picked.into_iter().map(|index| {
         let info = tensors[&names[index]];
         file.seek(SeekFrom::Start(start + info.data_offsets.0 as u64))?;
-        read_tensor(&mut file, info, &mut budget)
+        match info.dtype {
+            Dtype::BF16 if !wants_bfloat16 => {
+                read_bf16(&mut file, budget.allocate(Scalar::Float, &info.shape)?)
+            }
+            _ => read_tensor(&mut file, info, &mut budget),
+        }
     });
     Ok(Held { arrays: arrays.collect::<Result<_>>()?, lanes })
 }
@@ -72,7 +80,6 @@ fn read_tensor(file: &mut File, info: &TensorInfo, budget: &mut MemoryBudget) ->
             let mut array = budget.allocate(Scalar::Float, &[&info.shape[..], &[2]].concat())?;
             return Ok(file.fill(array.bytes_mut()).map(|()| array)?);
         }
-        Dtype::BF16 => return read_bf16(file, budget.allocate(Scalar::Float, &info.shape)?),
         dtype => {
             Scalar::ALL.into_iter().find(|&scalar| dtype_of(scalar) == dtype).ok_or_else(|| {
                 FormatError::new(format!("the type {dtype:?} has no matching type in OpenCL"))

@@ -238,6 +238,7 @@ impl<'a> ParameterBinder<'a> {
     }
 
     fn is_same(&self, declared: Scalar, given: Scalar, kernels: &Kernels<'_, '_>) -> bool {
+        let given = given.in_kernels();
         declared == given || self.is_signless(kernels) && declared.unsigned() == given.unsigned()
     }
 

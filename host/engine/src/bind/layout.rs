@@ -77,11 +77,11 @@ fn field_facts(layout: &Struct, c_type: &str, prefix: &str, base: usize, facts: 
         let mut state = |what: &str, question, expected| {
             facts.push(Fact { subject: format!("the {what} of `{path}`"), question, expected })
         };
-        if let Element::Numeric(..) = field.element {
+        if let Element::Numeric(scalar, lanes) = field.element {
             state(
                 "type",
                 type_code(&format!("__typeof__({})", member(&first_item))),
-                Expected::Type(field.element.clone()),
+                Expected::Type(Element::Numeric(scalar.in_kernels(), lanes)),
             );
         }
         state(

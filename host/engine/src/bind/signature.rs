@@ -61,7 +61,7 @@ pub enum Type {
 impl Type {
     fn named(name: &str) -> Self {
         let plain = name.trim_start_matches("atomic_").replace("unsigned ", "u");
-        match Element::from_name(&plain) {
+        match Element::from_opencl_name(&plain) {
             Some(element) => Self::Numeric(element),
             None if name == "void" => Self::Any,
             None => Self::Other(name.to_owned()),

@@ -54,7 +54,9 @@ impl Pair<'_> {
                 )
             });
             let place = self.plan.names.case.job.files.excerpt(check.span);
-            if let Some(found) = self.differ(&first?, &second?, |part| part.tolerances(check, self.plan))? {
+            if let Some(found) =
+                self.differ(&first?, &second?, |part| part.tolerances(check, self.plan))?
+            {
                 return Ok(Some(Disagreement { failure: found.failure.at(place, ""), ..found }));
             }
         }

@@ -29,20 +29,21 @@ impl Judge<'_> {
         let shared = self.host.shared.map_or(Ok(None), |shared| {
             shared.reference(position, label, || reference.make(frame))
         })?;
-        let (tally, made) = match reference.formula().filter(|_| shared.is_none() && !tolerances.vary()) {
-            Some(formula) => (
-                in_pieces(
-                    &formula.bind(frame, Instant::now() + frame.time_limit())?,
-                    &actual,
-                    tolerance,
-                )?,
-                None,
-            ),
-            None => {
-                let expected = shared.map_or_else(|| reference.make(frame), Ok)?;
-                (tolerances.tally(&actual, &expected), Some(expected))
-            }
-        };
+        let (tally, made) =
+            match reference.formula().filter(|_| shared.is_none() && !tolerances.vary()) {
+                Some(formula) => (
+                    in_pieces(
+                        &formula.bind(frame, Instant::now() + frame.time_limit())?,
+                        &actual,
+                        tolerance,
+                    )?,
+                    None,
+                ),
+                None => {
+                    let expected = shared.map_or_else(|| reference.make(frame), Ok)?;
+                    (tolerances.tally(&actual, &expected), Some(expected))
+                }
+            };
         if tally.is_vacuous(tolerance) {
             verdict.warnings.push(self.too_wide(label, span));
         }

@@ -37,8 +37,11 @@ impl Judge<'_> {
         let check = &self.plan.checks[position];
         let shaped = |part: &Part| Ok((part.label.clone(), part.selected()?));
         let arrays = parts.iter().map(shaped).collect::<Result<_>>()?;
-        let now =
-            Contents { element: target.element.to_string(), arrays, tolerance: check.tolerance.fixed };
+        let now = Contents {
+            element: target.element.to_string(),
+            arrays,
+            tolerance: check.tolerance.fixed,
+        };
         let accepted = self.snapshots.accepted(check);
         let reference = accepted.as_ref().ok().and_then(Option::as_ref).unwrap_or(&now);
         let tolerances = parts.iter().map(|part| part.tolerances(check, self.plan));
@@ -61,7 +64,13 @@ impl Judge<'_> {
     }
 }
 
-fn change(label: &str, parts: &[Part], tolerances: Vec<Tolerances>, now: &Contents, accepted: &Contents) -> Option<Cause> {
+fn change(
+    label: &str,
+    parts: &[Part],
+    tolerances: Vec<Tolerances>,
+    now: &Contents,
+    accepted: &Contents,
+) -> Option<Cause> {
     if layout(now) != layout(accepted) {
         let (label, now, accepted) = (label.to_owned(), layout(now), layout(accepted));
         return Some(Cause::SnapshotLayout { label, now, accepted });

@@ -54,7 +54,7 @@ fn probe_source(questions: &[String]) -> String {
     format!(
         "\n#line 1 \"{KERNEL}\"\n{}{}{}{INT64}#define KERNJOB_CODE(T) (__builtin_types_compatible_p(T, signed char) + {})\n\
          __kernel void {KERNEL}(__global unsigned int *kernjob_out) {{\n{}}}\n",
-        Scalar::ALL.map(|scalar| format!("#undef {scalar}\n")).concat(),
+        Scalar::OPENCL.map(|scalar| format!("#undef {scalar}\n")).concat(),
         optional("cl_khr_fp64", "KERNJOB_FP64"),
         optional("cl_khr_fp16", "KERNJOB_FP16"),
         terms.join(" + "),

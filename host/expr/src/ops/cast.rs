@@ -78,6 +78,9 @@ fn reinterpret(from: Scalar, to: Scalar) -> Option<Op> {
         Scalar::Half => {
             |lane| kernjob_array::f16::cast(f64::from_lane(lane).widen()).to_bits().into()
         }
+        Scalar::Bfloat16 => {
+            |lane| kernjob_array::bf16::cast(f64::from_lane(lane).widen()).to_bits().into()
+        }
         Scalar::Float => |lane| (f64::from_lane(lane) as f32).to_bits().into(),
         _ => |lane| lane,
     };

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use kernjob_array::{Native, Scalar, f16};
+use kernjob_array::{Native, Scalar, bf16, f16};
 
 use super::Op;
 
@@ -151,16 +151,21 @@ fn ternary(name: &str) -> Option<Op> {
 fn next_after(scalar: Scalar, x: f64, y: f64) -> f64 {
     match scalar {
         Scalar::Float => libm::nextafterf(x as f32, y as f32).into(),
-        Scalar::Half => libm::nextafter(x, y).partial_cmp(&x).map_or(f64::NAN, |direction| {
-            let (half, step) = (f16::cast(x.widen()), direction as i16);
-            let bits = match half.to_bits() {
-                _ if x == 0.0 => u16::from(y.is_sign_negative()) << 15 | step.unsigned_abs(),
-                bits => bits.wrapping_add_signed(if x < 0.0 { -step } else { step }),
-            };
-            f16::from_bits(bits).into()
-        }),
+        Scalar::Half => next_of_16_bits::<f16>(x, y),
+        Scalar::Bfloat16 => next_of_16_bits::<bf16>(x, y),
         _ => libm::nextafter(x, y),
     }
+}
+
+fn next_of_16_bits<T: Native>(x: f64, y: f64) -> f64 {
+    libm::nextafter(x, y).partial_cmp(&x).map_or(f64::NAN, |direction| {
+        let step = direction as i16;
+        let bits = match bytemuck::cast::<T, u16>(T::cast(x.widen())) {
+            _ if x == 0.0 => u16::from(y.is_sign_negative()) << 15 | step.unsigned_abs(),
+            bits => bits.wrapping_add_signed(if x < 0.0 { -step } else { step }),
+        };
+        bytemuck::cast::<u16, T>(bits).widen().to_f64()
+    })
 }
 
 /// The smaller and the larger in magnitude, if they differ in it.

@@ -55,7 +55,8 @@ impl Functions {
             let Function { parameters, body } = &functions.defined[&name];
             let value = Expr::new(Kind::Literal(0_i64.into()), body.span);
             let arguments = vec![Argument { name: None, value }; parameters.len()];
-            let trial = functions.expand(Expr::new(Kind::Call(name.clone(), arguments), body.span))?;
+            let trial =
+                functions.expand(Expr::new(Kind::Call(name.clone(), arguments), body.span))?;
             let reads: HashSet<_> = trial.mentions().iter().map(|it| it.name.to_owned()).collect();
             let own = body.mentions().into_iter().map(|mention| mention.name.to_owned());
             functions.free.extend(own.filter(|name| !parameters.contains(name)));

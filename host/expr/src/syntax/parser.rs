@@ -29,7 +29,11 @@ pub(super) fn parse_function(text: &str, origin: Origin) -> Result<Function> {
     parse_all(text, origin, Parser::function)
 }
 
-fn parse_all<'a, T>(text: &'a str, origin: Origin, rule: fn(&mut Parser<'a>) -> Result<T>) -> Result<T> {
+fn parse_all<'a, T>(
+    text: &'a str,
+    origin: Origin,
+    rule: fn(&mut Parser<'a>) -> Result<T>,
+) -> Result<T> {
     if text.len() > MAX_BYTES {
         let error = origin.span(0..1).error("this expression is longer than the limit of 64 KiB");
         return Err(error.help("give long data as a list or in a file"));
@@ -119,7 +123,8 @@ impl<'a> Parser<'a> {
     }
 
     fn function(&mut self) -> Result<Function> {
-        let with_example = |error: Error| error.help("write a function as in `(r, c) => r * n + c`");
+        let with_example =
+            |error: Error| error.help("write a function as in `(r, c) => r * n + c`");
         let start = self.here();
         self.expect("(").map_err(with_example)?;
         let parameters = self.separated(")", Self::name).map_err(with_example)?;

@@ -99,8 +99,10 @@ impl Types {
             // Clang puts `int` in the place of a type that it does not know.
             (_, "int") if node.is_invalid => Type::default(),
             (_, "void") => Type { is_void: true, ..Type::default() },
-            _ if name.split(' ').next() == Some("enum") => Type::holding(Element::from_name("int")),
-            _ => Type::holding(Element::from_name(&name.replace("unsigned ", "u"))),
+            _ if name.split(' ').next() == Some("enum") => {
+                Type::holding(Element::from_opencl_name("int"))
+            }
+            _ => Type::holding(Element::from_opencl_name(&name.replace("unsigned ", "u"))),
         };
         derived(base, node)
     }

@@ -54,7 +54,7 @@ impl<'a> Header<'a> {
     }
 
     fn set(&mut self, key: Word<'a>, value: Option<Word<'a>>) -> Result<()> {
-        let known = [&SETTINGS[..], &FLAGS, &Scalar::ALL.map(Scalar::name)].concat();
+        let known = [&SETTINGS[..], &FLAGS, &Scalar::OPENCL.map(Scalar::name)].concat();
         let name = known[key.among("header word", &known)?];
         match (name, value, Scalar::from_name(name)) {
             ("size", Some(size), _) => self.size = Some(size.positive_size()?),

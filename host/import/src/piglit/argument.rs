@@ -76,7 +76,7 @@ struct Written {
 
 impl Written {
     fn parse(name: Word<'_>, words: &mut Words<'_>) -> Result<Self> {
-        let Some(Element::Numeric(scalar, lanes)) = Element::from_name(name.text) else {
+        let Some(Element::Numeric(scalar, lanes)) = Element::from_opencl_name(name.text) else {
             let types = Element::all_numeric().map(|element| element.to_string());
             return Err(name.span().unknown(
                 "type",

@@ -31,7 +31,9 @@ impl<'a> Leeway<'a> {
             let Some(expr) = expr.as_deref() else { continue };
             if expr.results().next().is_some() {
                 let error = expr.span.error("a tolerance cannot read `result`");
-                return Err(error.help("compute it from the inputs: a wrong result must not widen it"));
+                return Err(
+                    error.help("compute it from the inputs: a wrong result must not widen it")
+                );
             } else if is_formula(expr, names) {
                 Frame::new(names).check_names([expr])?;
                 leeway.formulas[key] = Some(expr);
@@ -43,7 +45,8 @@ impl<'a> Leeway<'a> {
         let ([abs, rel, ulp], bits) = (distances, declared.bits || check.bits);
         leeway.fixed = Tolerance { abs, rel, ulp: ulp as u64, outliers, bits };
         if bits && (leeway.varies() || (abs, rel, ulp as u64) != (0.0, 0.0, 0)) {
-            let message = "`bits` compares exactly, so it cannot be used with `abs`, `rel` or `ulp`";
+            let message =
+                "`bits` compares exactly, so it cannot be used with `abs`, `rel` or `ulp`";
             return Err(declared.span.error(message));
         }
         Ok(leeway)
@@ -62,7 +65,8 @@ impl<'a> Leeway<'a> {
     /// Finds the mistakes of its formulas, without computing them.
     pub(super) fn rehearse(&self, region: &Region, scope: &dyn Scope) -> Result<()> {
         let mut formulas = self.formulas.iter().flatten();
-        formulas.try_for_each(|expr| Formula::compile(expr, Scalar::Double, region, scope).map(drop))
+        formulas
+            .try_for_each(|expr| Formula::compile(expr, Scalar::Double, region, scope).map(drop))
     }
 
     /// The tolerance of each element of `region`.

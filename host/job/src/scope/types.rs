@@ -116,6 +116,7 @@ fn opencl_name(name: &str) -> Option<&'static str> {
         "float32" | "f32" => "float",
         "float64" | "f64" => "double",
         "f16" => "half",
+        "bf16" | "bfloat" => "bfloat16",
         "i8" => "char",
         "u8" | "byte" | "bool" => "uchar",
         "i16" => "short",

@@ -76,8 +76,11 @@ fn only_errors_outside_the_tolerance_count() {
     let actual = [0.05, 0.3, 0.4, 5.0, f64::NAN, f64::INFINITY, f64::NAN, f64::MAX];
     let expected = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, f64::NAN, f64::MAX];
     let tolerance = Tolerance { abs: 0.1, ..Tolerance::default() };
-    let picture =
-        Picture::of(&Evidence { tolerance: tolerance.into(), ..evidence(&[8], &actual, &expected) }).unwrap();
+    let picture = Picture::of(&Evidence {
+        tolerance: tolerance.into(),
+        ..evidence(&[8], &actual, &expected)
+    })
+    .unwrap();
     assert_eq!(bars(&picture), [("0.25 to < 0.5", 2), ("4 to < 8", 1), ("NaN or infinite", 2)]);
     assert_eq!(picture.plot.unwrap().not_finite.matches('M').count(), 2);
 }
@@ -85,7 +88,11 @@ fn only_errors_outside_the_tolerance_count() {
 #[test]
 fn errors_that_subtraction_loses_are_kept() {
     let tolerance = Tolerance { bits: true, ..Tolerance::default() };
-    let zeros = Picture::of(&Evidence { tolerance: tolerance.into(), ..evidence(&[1], &[-0.0f32], &[0.0]) }).unwrap();
+    let zeros = Picture::of(&Evidence {
+        tolerance: tolerance.into(),
+        ..evidence(&[1], &[-0.0f32], &[0.0])
+    })
+    .unwrap();
     assert_eq!(bars(&zeros), [("only the bits", 1)]);
     assert!(!zeros.plot.unwrap().errors.is_empty());
     let longs = Picture::of(&evidence(&[1], &[u64::MAX], &[u64::MAX - 1])).unwrap();

@@ -162,7 +162,7 @@ fn integers_are_exact_and_unbiased_at_every_width() {
     assert_eq!(standard("integers", &[int(7), int(8)]).values::<u8>(3), [7; 3]);
 
     let call = standard("integers", &[int(1), int(100)]);
-    for scalar in Scalar::ALL {
+    for scalar in Scalar::OPENCL {
         let values = call.produce(scalar, &[999]).unwrap();
         assert!(
             (0..999).map(|index| values.get(index).to_f64()).eq(call.values::<f64>(999)),

@@ -82,7 +82,7 @@ impl Spelling {
         let value: f64 = match scalar {
             // Going through a double would round twice.
             Scalar::Float => text.parse::<f32>().ok()?.into(),
-            Scalar::Half | Scalar::Double => text.parse().ok()?,
+            Scalar::Half | Scalar::Double | Scalar::Bfloat16 => text.parse().ok()?,
             _ => {
                 let integer =
                     text.parse().map(Number::Int).or_else(|_| text.parse().map(Number::Uint));

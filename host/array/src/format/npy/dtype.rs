@@ -94,7 +94,7 @@ impl Part {
             other => other.to_str(),
         };
         let size = self.ty.size_field() as usize / self.lanes();
-        let scalar = Scalar::ALL
+        let scalar = Scalar::OPENCL
             .into_iter()
             .find(|&scalar| kind_of(scalar) == kind && scalar.size() == size);
         let scalar = scalar.ok_or_else(|| {

@@ -12,11 +12,12 @@ use kernjob_plugin::{
 };
 
 use super::literal;
+use super::portable::Portable;
 use crate::{Frame, Names};
 
 /// A function with its arguments. Arrays are fetched when it runs.
 pub struct PluginCall {
-    plugin: Arc<dyn Plugin>,
+    plugin: Portable,
     function: usize,
     arguments: Vec<(Argument, Option<ArrayRef>)>,
     seed: u64,
@@ -157,7 +158,7 @@ impl PluginCall {
         let arguments = arguments
             .map_err(|error| error.amend(|mistake| _ = mistake.help.get_or_insert_with(usage)))?;
         Ok(Self {
-            plugin,
+            plugin: Portable(plugin),
             function,
             arguments,
             seed: stream(frame.names.seed()?, label),

@@ -4,6 +4,7 @@ mod call;
 mod file;
 mod infer;
 mod literal;
+mod portable;
 mod resolve;
 
 use std::ops::Range;
