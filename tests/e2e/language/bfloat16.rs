@@ -44,8 +44,7 @@ fn files_and_snapshots_keep_its_values() {
     for format in ["safetensors", "npy", "npz", "csv", "bin"] {
         let saving = TRIPLE.replace("\"n\" }", &format!("\"n\", save = \"z.{format}\" }}"));
         project.write("a.job.toml", saving).kernjob("run a.job.toml").exits(0);
-        let check =
-            format!("checks = [{{ buffer = 'z', expect.file = 'out/a/z.{format}' }}]");
+        let check = format!("checks = [{{ buffer = 'z', expect.file = 'out/a/z.{format}' }}]");
         project.write("a.job.toml", format!("{TRIPLE}{check}")).test().passes();
         project.report("test --set off=1").fails("mismatch");
     }
