@@ -145,7 +145,7 @@ impl Clang {
         std::fs::write(&file, text)?;
         let mut clang = Command::new(&self.path);
         clang.args(["-x", "cl", "-w", "-fno-color-diagnostics", "-fbracket-depth=2048"]);
-        clang.args(dialect.arguments()).args(arguments).arg(file);
+        clang.arg("-ferror-limit=200").args(dialect.arguments()).args(arguments).arg(file);
         let mut clang = clang.stdout(Stdio::piped()).stderr(File::create(&log)?).spawn()?;
         // A few macros can make a text without end. A Clang that has ended needs no limit.
         let limit = Rlimit { current: Some(MOST_SECONDS), maximum: Some(MOST_SECONDS) };

@@ -4,8 +4,8 @@ use kernjob_array::{Array, Element};
 use kernjob_devices::Device;
 use kernjob_events::{ExplainedStep, Explanation};
 use kernjob_expr::{Binding as Named, Scope, Span};
-use kernjob_job::Plan;
 use kernjob_job::manifest::Action;
+use kernjob_job::{Code, Plan, Program};
 use kernjob_protocol::Sampler;
 
 use crate::bind::{Binding, Bound, Node, Work};
@@ -44,9 +44,26 @@ pub(crate) fn describe(plan: &Plan<'_>, nodes: &[Node<'_>], devices: &[&Device])
     Explanation {
         device: devices.iter().map(|device| device.name()).collect::<Vec<_>>().join(" and "),
         values: plan.names.names().into_iter().filter_map(value).collect(),
+        programs: plan
+            .programs
+            .iter()
+            .map(|program| (program.name.clone(), built(program)))
+            .collect(),
         buffers: buffers.collect(),
         steps,
     }
+}
+
+/// What `program` is made from, with the macros and options that the compiler gets.
+fn built(program: &Program) -> String {
+    let from = match &program.code {
+        Code::Source(files) => files.iter().map(|file| &*file.name).collect::<Vec<_>>().join(" + "),
+        Code::Spirv(_) => "SPIR-V".to_owned(),
+        Code::Binary(_) => "a binary".to_owned(),
+    };
+    let macros = program.defines.iter().map(|(name, value)| format!("-D{name}={value}"));
+    let options: Vec<_> = macros.chain(program.options.iter().cloned()).collect();
+    if options.is_empty() { from } else { format!("{from}, with {}", options.join(" ")) }
 }
 
 fn shortened(text: &str) -> String {

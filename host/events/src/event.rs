@@ -182,6 +182,8 @@ pub struct Explanation {
     pub device: String,
     /// Each value with its name.
     pub values: Vec<(String, String)>,
+    /// Each program's name, with its macros and options.
+    pub programs: Vec<(String, String)>,
     /// Each buffer's name, with its type, shape, size and initial contents.
     pub buffers: Vec<(String, String)>,
     /// The steps that can run, in order.

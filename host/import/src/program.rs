@@ -34,7 +34,7 @@ impl Program {
         let path = normalize(&std::path::absolute(path)?);
         let folder = path.parent().unwrap_or(&path);
         let folders = [vec![folder.to_owned()], settings.folders.clone()].concat();
-        let whole = Settings { folders, defines: settings.defines.clone() };
+        let whole = Settings { folders, ..settings.clone() };
         let mut headers = headers(&source, &whole)?;
         headers.remove(&path);
 
@@ -83,7 +83,7 @@ impl Program {
 /// Every header that is named, in branches not taken too: another device may take them.
 fn headers(
     source: &str,
-    Settings { folders, defines }: &Settings,
+    Settings { folders, defines, .. }: &Settings,
 ) -> io::Result<BTreeSet<PathBuf>> {
     let mut text = format!("{}\n{source}", defines.join("\n"));
     let mut headers = scan_headers(&text, folders);

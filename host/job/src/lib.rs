@@ -25,6 +25,7 @@ pub use kernjob_manifest as manifest;
 pub use manifest::{Excerpt, Files, Problem, Problems, read_text, schema};
 pub use plan::{
     Check, Code, CopyPlan, Method, Plan, Program, SourceFile, file_and_line, split_options,
+    unwrap_raw_strings,
 };
 pub use scope::source::{PluginCall, PluginFailure, Recipe, Target};
 pub use scope::{Buffer, DeviceValues, Frame, Host, Names, ProgramTypes, Results, Shared};

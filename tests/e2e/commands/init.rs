@@ -66,12 +66,92 @@ fn a_file_that_does_not_build_or_has_no_kernel_gets_no_job() {
 }
 
 #[test]
-fn a_job_that_still_needs_a_check_says_so() {
+fn the_job_fails_once_the_kernel_writes_nothing() {
+    for (parameters, body, kind) in [
+        ("global int *z", "z[i] = 1;", "unwritten"),
+        ("global float *z", "z[i] = 0; z[i] += 2;", "unwritten"),
+        ("global float2 *z", "z[i] *= 2;", "mismatch"),
+        ("global uint *z", "atomic_inc(z);", "mismatch"),
+        ("global Pair *z", "z[i].b = 2;", "unwritten"),
+        ("global Pair *z", "z[i].b += 2;", "mismatch"),
+        (
+            "write_only image2d_t z",
+            "write_imagei(z, (int2)(i, get_global_id(1)), -1);",
+            "unwritten",
+        ),
+    ] {
+        let start = "typedef struct { int a; float b; } Pair;\nkernel void k";
+        let project =
+            drafted("", &format!("{start}({parameters}) {{ int i = get_global_id(0); {body} }}"));
+        project.edit("my dir/k.cl", body, "").plain_test().fails(kind);
+    }
+}
+
+#[test]
+fn a_kernel_that_never_wrote_gets_a_job_that_fails_or_none() {
     let project = Project::new();
-    project.write("whole.cl", "kernel void put(global int *z) { *z = 1; }");
-    project.kernjob("init whole.cl").exits(0).says("needs a check");
-    project.write("real.cl", "kernel void put(global float *z) { *z = 1; }");
-    project.kernjob("init real.cl").exits(0).never_says("needs a check");
+    project.write("k.cl", "kernel void k(global const int *x) {}").kernjob("init k.cl").exits(2);
+    project.write("k.cl", "kernel void k(global int *z) {}").kernjob("init k.cl").exits(0);
+    project.report("run k.job.toml").fails("unwritten");
+}
+
+#[test]
+fn use_tells_inputs_outputs_shapes_and_scalars_apart() {
+    let project = drafted(
+        "",
+        "void put(global float *to, float value) { *to = value; }
+kernel void k(global float *a, global int *pick, global float *y, int p, int q, int offset, int iteration) {
+    int i = get_global_id(0);
+    if (i >= p) return;
+    global float *row = a + offset + i * q;
+    float sum = iteration;
+    for (int j = 0; j < q; j++) sum += row[j] + 8 / pick[j];
+    put(&y[i], sum);
+}",
+    );
+    let job = project.read("my dir/k.job.toml");
+    for line in [
+        "p = 67\nq = 37\noffset = 0   # guess",
+        "iteration = 1   # guess",
+        r#"a = { type = "float", shape = ["p", "q"], init = "uniform(0, 1)" }"#,
+        r#"y = { type = "float", shape = "p", save = "y.npy" }"#,
+        r#"global = "round_up(p, 64)""#,
+        r#"buffers.a.init = "edge_values()""#,
+    ] {
+        assert!(job.contains(line), "no `{line}` in {job}");
+    }
+    assert!(!job.contains("buffers.pick.init"), "{job}");
+    project.edit("my dir/k.cl", "i >= p", "i > p").test().exits(1);
+}
+
+#[test]
+fn a_library_s_files_are_joined_and_its_missing_macros_are_named() {
+    let project = Project::new();
+    project.write("headers/twice.h", "#define TWICE(x) (2 * (x))");
+    project.write("common.opencl", "R\"(\n#include <twice.h>\n)\"").write(
+        "level/scale.opencl",
+        r#"// Not code.
+R"(
+kernel void other(global int *z) { *z = 1; }
+kernel void bytes(global uchar *from, global uchar *to, int width, int height, int pitch, local REAL *tile) {
+    int x = get_global_id(0), y = get_global_id(1), mine = get_local_id(1) * 8 + get_local_id(0);
+    if (x >= width || y >= height) return;
+    REAL value = ((global REAL *)(from + y * pitch))[x];
+    tile[mine] = TWICE(value) + BIAS;
+#if FAST
+#endif
+    ((global REAL *)(to + y * pitch))[x] = tile[mine];
+}
+)""#,
+    );
+    let init = "init common.opencl level/scale.opencl -I headers";
+    project.kernjob(init).says("nothing defines `BIAS`, `REAL`\n").says("not defined: `FAST`");
+    let init = format!("{init} -D REAL=float -D BIAS");
+    project.kernjob(&format!("{init} -k byte")).exits(2).says("`bytes`");
+    project.kernjob(&format!("{init} -k bytes")).exits(0);
+    project.edit("level/bytes.job.toml", "result(to) == 0 ? 0 : result(to)", "float(2 * from + 1)");
+    project.report("test level/bytes.job.toml").passes();
+    assert!(project.read("level/bytes.job.toml").contains("64 * sizeof(float)"));
 }
 
 #[test]
@@ -89,7 +169,7 @@ kernel void k(global Cell *cells, Cell one) {
 }";
     project.write("cell.h", header).write("k.cl", source).kernjob("init k.cl -D SIDES=3").exits(0);
     let job = project.read("k.job.toml");
-    assert!(job.contains("global = [\"n\", \"n\"]") && job.contains("float at[3]"), "{job}");
+    assert!(job.contains("global = [\"width\", \"height\"]") && !job.contains("[types"), "{job}");
     project.report("run k.job.toml").passes();
 }
 

@@ -26,6 +26,17 @@ fn explain_shows_sizes_and_bindings_and_runs_nothing() {
 }
 
 #[test]
+fn explain_shows_the_macros_and_options_of_each_program() {
+    let job = "params.n = 4
+[programs.main]
+code = 'kernel void k() {}'
+defines = { TILE = '{2 * n}', BIG = '{n > 5}' }
+options = '-cl-mad-enable'";
+    let project = crate::support::Project::with_job(job);
+    project.kernjob("explain a.job.toml").exits(0).says("main  code, with -DTILE=8 -cl-mad-enable");
+}
+
+#[test]
 fn the_report_has_the_fields_of_the_contract() {
     let project = project();
     project.edit("a.job.toml", "factor * x", "n > 8 ? x : 2 * x");

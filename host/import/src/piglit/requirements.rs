@@ -45,8 +45,10 @@ pub(super) fn device(config: &Section<'_>) -> Result<Keys> {
 
 /// The program's `options`, and what they tell the preprocessor.
 pub(super) fn build(config: &Section<'_>, input: &Path) -> Result<(Keys, Settings)> {
-    let mut settings =
-        Settings { defines: extensions(config, "require_device_extensions"), folders: Vec::new() };
+    let mut settings = Settings {
+        defines: extensions(config, "require_device_extensions"),
+        ..Settings::default()
+    };
     let mut options = Vec::new();
     if let Some(entry) = config.get("build_options") {
         let (folders, words) = kernjob_job::split_options(&entry.text(), entry.key.span())?;

@@ -143,7 +143,7 @@ fn inline_file(code: &Verbatim, names: &Names<'_>) -> SourceFile {
 }
 
 /// The contents of the raw strings in `text`, on the lines where they stand.
-fn unwrap_raw_strings(text: &str) -> Option<String> {
+pub fn unwrap_raw_strings(text: &str) -> Option<String> {
     let mut code = None;
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("R\"") {

@@ -18,7 +18,7 @@ use kernjob_expr::Result;
 use allow::Allowance;
 pub use allow::file_and_line;
 pub use check::{Check, Method};
-pub use code::{Code, SourceFile};
+pub use code::{Code, SourceFile, unwrap_raw_strings};
 pub use copy::CopyPlan;
 pub use program::{Program, split_options};
 

@@ -9,6 +9,7 @@ pub(super) fn render(explanation: &Explanation) -> String {
     });
     let sections = [
         ("values", aligned(&explanation.values, 4, "= ")),
+        ("programs", aligned(&explanation.programs, 4, " ")),
         ("buffers", aligned(&explanation.buffers, 4, " ")),
         ("steps", steps.collect()),
     ];
