@@ -79,7 +79,7 @@ impl<'a> Draft<'a> {
             (_, Role::Size) => {}
             (_, Role::Offset) => self.params.push((name, guess("0".into(), "an offset"))),
             (_, Role::Pitch) => {
-                let width = &self.sizes.axes[0];
+                let width = &self.sizes.row(position);
                 let row = match (0..self.sizes.roles.len()).find_map(|at| self.behind_bytes(at)) {
                     Some(element) => {
                         guess(string(&format!("{width} * sizeof({element})")), "the bytes in a row")

@@ -2,7 +2,7 @@
 
 use kernjob_array::Element;
 use kernjob_engine::{Parameter, Signature, Takes, Type};
-use kernjob_import::kernels::{Kernel, Sum, Symbol};
+use kernjob_import::kernels::{Kernel, Sum, Symbol, Use};
 
 /// Primes, so that no group or vector divides them: for buffers of one, two, and more axes.
 const SIDES: [[usize; 4]; 3] = [[1009, 1013, 1019, 1021], [67, 37, 53, 43], [19, 17, 23, 29]];
@@ -112,8 +112,20 @@ impl<'a> Sizes<'a> {
     }
 
     /// One element for each work-item.
-    pub(super) fn of_work_items(&self) -> Vec<String> {
+    fn of_work_items(&self) -> Vec<String> {
         self.axes.iter().rev().cloned().collect()
+    }
+
+    /// The elements in a row of the buffer that the parameter at `pitch` steps through.
+    pub(super) fn row(&self, pitch: usize) -> String {
+        let steps = |used: &Use| {
+            used.accesses.iter().flatten().any(|index| index.has(Symbol::Parameter(pitch)))
+        };
+        let shape =
+            self.kernel.usage.parameters.iter().position(steps).map(|at| self.shape(at).sizes);
+        shape
+            .filter(|sizes| sizes.len() > 1)
+            .map_or(self.axes[0].clone(), |sizes| sizes[1..].join(" * "))
     }
 
     /// The shape of the buffer for the parameter at `position`.
@@ -202,7 +214,6 @@ fn role(signature: &Signature, kernel: &Kernel, position: usize) -> Role {
     let is_integer = matches!(parameter.takes, Takes::Value(Type::Numeric(Element::Numeric(scalar, 1))) if !scalar.is_float() && scalar.size() > 1);
     let has = |words: &[&str]| has_word(&parameter.name, words);
     let indices = || kernel.usage.parameters.iter().flat_map(|used| &used.accesses).flatten();
-    let is_in = |index: &Sum, symbol| index.0.iter().any(|(_, symbols)| symbols.contains(&symbol));
     let is_running = |symbol: &Symbol| matches!(symbol, Symbol::Id(_) | Symbol::Counter(_));
     let parts_rows = indices().any(|index| {
         let running: Vec<_> =
@@ -214,7 +225,7 @@ fn role(signature: &Signature, kernel: &Kernel, position: usize) -> Role {
     if !is_integer {
         Role::Other
     } else if kernel.usage.limits.contains(&Some(position))
-        || indices().any(|index| is_in(index, Symbol::Counter(position)))
+        || indices().any(|index| index.has(Symbol::Counter(position)))
     {
         Role::Size
     } else if has(&["offset", "off", "ofs", "start", "first", "begin", "base"]) {

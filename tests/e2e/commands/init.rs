@@ -125,6 +125,20 @@ kernel void k(global float *a, global int *pick, global float *y, int p, int q, 
 }
 
 #[test]
+fn a_loop_of_fixed_length_gives_an_axis_that_the_pitch_covers() {
+    let project = drafted(
+        "",
+        "kernel void k(global uchar *z, int pitch, int rows, int cols) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x < cols && y < rows)
+        for (int c = 0; c < 3; c++) z[y * pitch + 3 * x + c] = c;
+}",
+    );
+    let job = project.read("my dir/k.job.toml");
+    assert!(job.contains(r#"["rows", "cols", 3]"#) && job.contains(r#""cols * 3""#), "{job}");
+}
+
+#[test]
 fn a_library_s_files_are_joined_and_its_missing_macros_are_named() {
     let project = Project::new();
     project.write("headers/twice.h", "#define TWICE(x) (2 * (x))");

@@ -41,6 +41,19 @@ impl Sum {
         symbols.first().copied().filter(|_| symbols.len() == 1)
     }
 
+    /// Its value, if it has no symbol.
+    pub(super) fn number(&self) -> Option<i64> {
+        let add = |sum: i64, (scale, symbols): &(i64, Vec<_>)| {
+            sum.checked_add(*scale).filter(|_| symbols.is_empty())
+        };
+        self.0.iter().try_fold(0, add)
+    }
+
+    /// Whether `symbol` is in one of its terms.
+    pub fn has(&self, symbol: Symbol) -> bool {
+        self.0.iter().any(|(_, symbols)| symbols.contains(&symbol))
+    }
+
     pub(super) fn plus(&self, other: &Self) -> Option<Self> {
         let mut terms = [&self.0[..], &other.0].concat();
         terms.sort();

@@ -309,10 +309,12 @@ impl Walk<'_> {
         if let [counter, limit] = &condition.children[..]
             && let Some(counter) = &counter.bare().refers_to
         {
-            let counted = match self.value(limit).symbol() {
+            let limit = self.value(limit).sum.filter(|_| condition.detail == "<");
+            let counted = limit.and_then(|limit| match limit.symbol() {
                 Some(Symbol::Parameter(limit)) => Some(Sum::of(Symbol::Counter(limit))),
-                _ => None,
-            };
+                // The last round reaches furthest.
+                _ => Some(Sum::constant(limit.number()?.checked_sub(1)?)),
+            });
             // A loop that starts at the work-item's id shares one range among all work-items.
             let counter = self.variables.entry(counter.id).or_default();
             if !matches!(counter.symbol(), Some(Symbol::Id(_))) {
