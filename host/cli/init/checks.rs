@@ -20,7 +20,8 @@ pub(super) fn write(header: &str, outputs: &[Output], input: Option<&str>) -> St
     let mut text = String::new();
     for (nth, Output { buffer, field, is_float, numbers, is_fresh }) in outputs.iter().enumerate() {
         let (name, result) = (format!("{buffer}{field}"), format!("result({buffer}){field}"));
-        let example = format!("2 * {} + 1", input.filter(|_| *is_fresh).unwrap_or(&name));
+        let known = if *is_fresh { input } else { Some(name.as_str()) };
+        let example = known.map_or("0".to_owned(), |known| format!("2 * {known} + 1"));
         let mut keys = vec![("buffer", string(&name))];
         let mut real = vec![("expect", string(&example))];
         real.extend(is_float.then(|| ("tolerance", "{ rel = 1e-5, abs = 1e-6 }".to_owned())));
