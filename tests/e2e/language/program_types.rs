@@ -58,7 +58,7 @@ fn a_wrong_kernel_fails_and_a_union_is_named() {
     project.edit("k.cl", "id[1][2]", "kind").test().fails("mismatch");
     project
         .edit("a.job.toml", "\"real\"", "\"Mixed\"")
-        .kernjob("check")
+        .test()
         .exits(2)
         .says("`either` is a union");
 }
