@@ -3,10 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Scalar;
 
 /// The type of a buffer's elements or of a kernel's argument.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Element {
     /// A scalar (one lane) or a vector.
     Numeric(Scalar, usize),
@@ -15,7 +17,7 @@ pub enum Element {
 }
 
 /// A struct, laid out by the rules of OpenCL C.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Struct {
     /// Its name in the job.
     pub name: String,
@@ -26,7 +28,7 @@ pub struct Struct {
 }
 
 /// One field of a struct.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     /// Its name.
     pub name: String,

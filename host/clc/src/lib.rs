@@ -11,7 +11,7 @@ mod tree;
 mod types;
 
 pub use clang::{Clang, Error, Source, Unit};
-pub use declared::Declared;
+pub use declared::{Declared, Types};
 pub use dialect::{Dialect, Macro, tested_macros};
 pub use lines::Lines;
 pub use tree::{Declaration, Kind, Node};

@@ -39,13 +39,8 @@ impl Exchange {
         Ok(offset)
     }
 
-    /// A float type that NumPy lacks is widened to `float`.
     pub(crate) fn put(&mut self, array: &Array) -> io::Result<Stored> {
-        let Some(dtype) = dtype(array.scalar()) else {
-            let wider =
-                array.convert(Scalar::Float, Conversion::Round).map_err(io::Error::other)?;
-            return self.put(&wider);
-        };
+        let dtype = dtype(array.scalar());
         Ok(Stored { dtype, shape: array.shape().to_vec(), offset: self.append(array.bytes())? })
     }
 
@@ -59,8 +54,8 @@ impl Exchange {
                 format!("it returned shape {given:?}, but the buffer has shape {wanted:?}");
             return Err(io::Error::other(message));
         }
-        let is_stored = |scalar: &Scalar| dtype(*scalar).as_ref() == Some(&stored.dtype);
-        let scalar = Scalar::ALL.into_iter().find(is_stored).ok_or_else(|| {
+        let is_stored = |scalar: &Scalar| dtype(*scalar) == stored.dtype;
+        let scalar = Scalar::OPENCL.into_iter().find(is_stored).ok_or_else(|| {
             io::Error::other(format!("it returned {}, which no buffer can hold", stored.dtype))
         })?;
         if scalar == output.scalar() {
@@ -74,12 +69,11 @@ impl Exchange {
 }
 
 /// NumPy's name for a type, if it has the type.
-fn dtype(scalar: Scalar) -> Option<String> {
+fn dtype(scalar: Scalar) -> String {
     let kind = match scalar {
-        Scalar::Half | Scalar::Float | Scalar::Double => "float",
-        _ if scalar.is_float() => return None,
+        _ if scalar.is_float() => "float",
         _ if scalar.is_unsigned() => "uint",
         _ => "int",
     };
-    Some(format!("{kind}{}", 8 * scalar.size()))
+    format!("{kind}{}", 8 * scalar.size())
 }

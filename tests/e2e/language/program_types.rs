@@ -56,9 +56,5 @@ fn types_come_from_the_source_and_follow_its_edits() {
 fn a_wrong_kernel_fails_and_a_union_is_named() {
     let project = project();
     project.edit("k.cl", "id[1][2]", "kind").test().fails("mismatch");
-    project
-        .edit("a.job.toml", "\"real\"", "\"Mixed\"")
-        .test()
-        .exits(2)
-        .says("`either` is a union");
+    project.edit("a.job.toml", "\"real\"", "\"Mixed\"").test().exits(2).says("a union");
 }

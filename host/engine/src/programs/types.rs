@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use kernjob_array::Element;
 use kernjob_cache::{Cache, Key};
-use kernjob_clc::{Clang, Declared, Dialect, Source};
+use kernjob_clc::{Clang, Dialect, Source, Types};
 use kernjob_expr::{Result, Span};
 use kernjob_job::{Code, Program, ProgramTypes};
 use kernjob_os::linux::INSTALL_CLANG;
@@ -14,7 +15,7 @@ use super::request;
 /// The types of all the programs of a run.
 pub struct SourceTypes<'a> {
     cache: &'a Cache,
-    known: Mutex<HashMap<Key, Option<Declared>>>,
+    known: Mutex<HashMap<Key, Option<Element>>>,
 }
 
 impl<'a> SourceTypes<'a> {
@@ -25,7 +26,7 @@ impl<'a> SourceTypes<'a> {
 }
 
 impl ProgramTypes for SourceTypes<'_> {
-    fn find(&self, program: &Program, name: &str, span: Span) -> Result<Option<Declared>> {
+    fn find(&self, program: &Program, name: &str, span: Span) -> Result<Option<Element>> {
         let (unit, headers) = request::unit(program, &mut (0..));
         let contents: Vec<_> = headers.found.iter().map(|(_, contents)| contents).collect();
         let mut texts = contents
@@ -58,9 +59,14 @@ impl ProgramTypes for SourceTypes<'_> {
             Source { text: &unit.text, include: &unit.include, options: &options },
             &dialect,
         );
-        let declared = parsed.map_err(|error| unreadable(&error))?.declared(name).transpose();
-        let declared =
-            declared.map_err(|why| unreadable(&why).help("describe its bytes in `[types]`"))?;
+        let mut types = Types::default();
+        types.declare(&parsed.map_err(|error| unreadable(&error))?.declarations);
+        let no_data = || {
+            let why =
+                "it is an array, or it has an error, a union, a pointer, a `bool` or `aligned`";
+            unreadable(&why).help("describe its bytes in `[types]`")
+        };
+        let declared = types.named(name).map(|element| element.ok_or_else(no_data)).transpose()?;
         if headers.is_complete {
             self.cache.save(key, &declared);
         }

@@ -1,21 +1,19 @@
 //! What Clang tells about the kernels in a source. `kernjob init` uses it too.
 
 mod sum;
-mod types;
 mod usage;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use kernjob_clc::{Clang, Dialect, Error, Kind, Node, Unit, tested_macros};
+use kernjob_clc::{Clang, Dialect, Error, Kind, Node, Types, Unit, tested_macros};
 use kernjob_job::Problem;
 use kernjob_os::linux::INSTALL_CLANG;
 use regex::Regex;
 
+pub use kernjob_clc::Declared as Type;
 pub use sum::{Sum, Symbol};
-pub use types::Type;
-use types::Types;
 pub use usage::{Usage, Use};
 
 /// A long expression makes a deep tree.

@@ -8,7 +8,7 @@ use kernjob_array::Element;
 use kernjob_clc::{Kind, Node};
 
 use super::sum::{Sum, Symbol};
-use super::types::Types;
+use kernjob_clc::Types;
 
 /// Past this many, calls are not followed.
 const MOST_CALLS: usize = 2000;

@@ -23,7 +23,7 @@ impl Names<'_> {
         if let Some(index) = types.get_index_of(name.trim_start_matches("struct ")) {
             return self.struct_at(index).cloned();
         }
-        let element = built_in(name)
+        let element = Element::from_name(&name.replace("unsigned ", "u"))
             .map_or_else(|| self.program_type(name, span), |element| Ok(Some(element)));
         element?.ok_or_else(|| {
             let known = Element::all_numeric()
@@ -83,11 +83,6 @@ impl Names<'_> {
             dims,
         })
     }
-}
-
-/// One of OpenCL's own types.
-pub(super) fn built_in(name: &str) -> Option<Element> {
-    Element::from_name(&name.replace("unsigned ", "u").replace("signed ", ""))
 }
 
 /// `element` is absent if it is too large to lay out.
