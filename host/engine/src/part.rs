@@ -52,7 +52,7 @@ impl Part {
 
     /// How far `check` lets each of the checked elements be off.
     pub fn tolerances(&self, check: &Check<'_>, plan: &Plan<'_>) -> Result<Tolerances> {
-        Ok(check.tolerance.over(&self.region, &plan.names)?)
+        Ok(check.tolerance.over(&self.region, None, &plan.names)?)
     }
 
     /// The evidence, unless `actual`, which holds the checked elements, is close enough to `expected`.

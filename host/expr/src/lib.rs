@@ -19,7 +19,9 @@ mod template;
 mod tests;
 mod value;
 
-pub use compile::{BufferPart, Operand, constant, evaluate, is_builtin, nearest_function, operand};
+pub use compile::{
+    BufferPart, Operand, constant, evaluate, is_builtin, is_formula, nearest_function, operand,
+};
 pub use error::{Diagnostic, Error, Result, Span, nearest, suggest};
 pub use formula::{Evaluator, Formula};
 pub use ops::Overflow;

@@ -95,6 +95,7 @@ fn values_follow_opencl_c() {
         ("hadd(LONG_MAX, LONG_MAX) == LONG_MAX", "1"),
         ("convert_uchar_sat_rte(2.5) + convert_uchar_sat(300)", "257"),
         ("as_uint(1.0f)", "1065353216"),
+        ("float(3 / 2) + 0.5 * int(5 / 2) + 0.5 * (4 / 2) + pown(2.0, 5 / 2)", "7.0"),
         ("as_float(0x40000000)", "2.0"),
         ("sinpi(3) + cospi(0.5) + fmax(nan, 2) + rootn(-8, 3)", "0.0"),
         (
@@ -127,6 +128,10 @@ fn mistakes_are_named() {
         ("1 << 64", "overflows 64 bits"),
         ("product(i in range(1, 30), i)", "overflows 64 bits"),
         ("n % 0", "division by zero"),
+        ("1.5 * (3 / 2)", "drops a remainder"),
+        ("-(1 / 2) + 1.5", "drops a remainder"),
+        ("pow(8, 1 / 3)", "drops a remainder"),
+        ("true ? 1 / 2 : 0.5", "drops a remainder"),
         ("2.0 ^ 2", "`^` does not take (double, long)"),
         ("lsit[0]", "unknown name `lsit`"),
         ("row[-1]", "index -1 is out of range"),

@@ -125,6 +125,9 @@ pub(crate) fn misfit(number: Number, target: Scalar, span: Span) -> crate::Error
     let help = match number.to_integer() {
         _ if target.is_float() => format!("write `{target}(…)` if it should become infinite"),
         Some(_) => format!("write `{target}(…)` if it should wrap around"),
+        None if target == Scalar::Ushort => {
+            "write `round(…)`, or `ushort(…)` to drop the fraction; to pass a kernel the bits of a bfloat16, `bfloat16(…)`".to_owned()
+        }
         None => format!("write `round(…)`, or `{target}(…)` to drop the fraction"),
     };
     span.error(format!("{number} does not fit in {target}")).help(help)

@@ -14,7 +14,9 @@ pub(crate) fn define(job: &Node, written: &Written, problems: &mut Problems) -> 
     let Some(table) = job.get("functions") else { return Ok(job.clone()) };
     let texts = Named::<Verbatim>::read(table, problems)?;
     let defined = all(texts, problems, |(name, At { value, span }), _| {
-        check_identifier(&name, span)?;
+        let example = "the parameters go in the value, as in `square = \"(v) => v * v\"`";
+        check_identifier(&name, span)
+            .map_err(|error| error.help_if(name.contains('(').then(|| example.to_owned())))?;
         let function = Function::parse(&name, span, &value.text, value.origin)?;
         Ok((name, function))
     })?;

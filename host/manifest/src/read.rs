@@ -119,6 +119,7 @@ pub(crate) fn with_example(error: Error, key: &str, node: &Node) -> Error {
         ("tolerance", Data::Number(number)) => {
             format!("`{{ abs = {number} }}` or `{{ rel = {number} }}`")
         }
+        ("tolerance", Data::Text(..)) => "`{ abs = \"…\" }` or `{ rel = \"…\" }`".to_owned(),
         ("timeout", Data::Number(number)) => format!("\"{number}s\""),
         _ => return error,
     };

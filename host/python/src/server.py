@@ -1,7 +1,9 @@
 """Imports one file and calls its functions for kernjob. `messages.rs` has the requests and replies."""
 
+import ast
 import contextlib
 import faulthandler
+import functools
 import inspect
 import json
 import mmap
@@ -103,6 +105,8 @@ class Module:
             bound.apply_defaults()
             reseed(request["seed"])
             result = function(*bound.args, **bound.kwargs)
+            if request["verifies"] and result is None and drops_its_answer(function):
+                return {"failed": "it cannot fail: put `assert` or `return` before its last line's comparison"}
             return verdict(result) if request["verifies"] else store(result, request)
         except BaseException as error:  # noqa: BLE001
             rejects = request["verifies"] and isinstance(error, AssertionError)
@@ -116,6 +120,30 @@ def argument(tagged: Message, memory: mmap.mmap) -> object:
     if 0 in value["shape"]:
         return np.empty(value["shape"], value["dtype"])
     return np.ndarray(value["shape"], value["dtype"], memory, value["offset"])
+
+
+@functools.cache
+def drops_its_answer(function: Any) -> bool:
+    """Whether a verifier ends in a comparison that nothing reads, and has no other way to fail an array."""
+    try:
+        (definition,) = ast.parse(inspect.getsource(function)).body
+    except (OSError, TypeError, SyntaxError, ValueError):
+        return False
+    if not isinstance(definition, ast.FunctionDef) or definition.decorator_list:
+        return False
+    for node in ast.walk(definition):
+        if isinstance(node, (ast.Assert, ast.Raise, ast.Return, ast.Import, ast.ImportFrom)):
+            return False
+        if isinstance(node, ast.Attribute) and node.attr.startswith("assert"):
+            return False
+        # A helper may assert.
+        if isinstance(node, ast.Name) and node.id in function.__globals__ and function.__globals__[node.id] is not np:
+            return False
+    last = definition.body[-1]
+    answer = last.value if isinstance(last, ast.Expr) else None
+    if isinstance(answer, ast.Call) and isinstance(answer.func, ast.Attribute):
+        return answer.func.attr in ("allclose", "isclose", "array_equal", "array_equiv", "all", "any")
+    return isinstance(answer, ast.Compare)
 
 
 def verdict(result: object) -> object:

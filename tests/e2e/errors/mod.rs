@@ -1,6 +1,7 @@
 //! Each common mistake gives exit 2 and an error at its place. The snapshots are what users read.
 
 mod arguments;
+mod helps;
 mod keys;
 mod saved_files;
 mod values;

@@ -66,6 +66,13 @@ buffers.z = { type = "Scaled", shape = 1, save = "z.npy" }
 steps = [{ kernel = "put", global = 1, args = ["z", { type = "bfloat16", value = 1.5 }] }]
 checks = [{ buffer = "z.scale", expect = 1.5 }]"#;
     Project::with_job(job).kernjob("run a.job.toml").exits(0);
+    let given = |value| {
+        Project::with_job(&job.replace(r#"{ type = "bfloat16", value = 1.5 }"#, value)).plain_test()
+    };
+    given("'bfloat16(1.5)'").exits(0);
+    given("{ type = 'bfloat16', value = '3 * 0.5' }").exits(0);
+    given("'bfloat16(2)'").exits(1).says("= 2.0");
+    given("1.5").exits(2).says("`bfloat16(…)`");
     let as_half = TRIPLE.replace("const ushort", "const half").replace("x[i % 500]", "i");
     Project::with_job(&as_half).kernjob("run a.job.toml").exits(2).says("a buffer of bfloat16");
 }

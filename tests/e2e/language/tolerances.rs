@@ -28,6 +28,17 @@ fn each_element_has_its_own_tolerance() {
 }
 
 #[test]
+fn where_the_expected_value_is_not_finite_the_formula_need_not_be() {
+    let project = extending(
+        "buffers.z = { type = 'float', shape = 3, init = [nan, inf, 11] }
+buffers.x = { type = 'float', shape = 3, init = [nan, inf, 10] }
+checks = [{ buffer = 'z', expect = 'x', tolerance.abs = '0.2 * fabs(x)' }]",
+    );
+    project.test().passes();
+    project.edit("a.job.toml", "inf, 11", "5, 11").test().fails("mismatch");
+}
+
+#[test]
 fn a_snapshot_is_held_to_the_formula() {
     let check = "checks = [{ buffer = 'z', snapshot = true, tolerance.abs = '0.1 * x' }]";
     let project = extending(&format!("{VALUES}{check}"));
@@ -57,6 +68,9 @@ fn a_tolerance_that_means_nothing_is_refused() {
     for (formula, message) in [
         ("x - 5", "this is -4.0 at element [0]"),
         ("fabs(result(z) - x)", "cannot read `result`"),
+        ("1 / 128 * fabs(x)", "drops a remainder"),
+        ("x * inf", "the expected value is finite there"),
+        ("x * nan", "the expected value is finite there"),
         ("[r, c] => 1", "names 2 indices"),
     ] {
         let check =

@@ -42,6 +42,16 @@ def is_twice(y, x, how):
     if how == "computes": return y == 2 * x
     assert (y == 2 * x).all(), "not doubled"
 
+def forgets(y, x):
+    np.allclose(y, 2 * x)
+
+def delegates(y, x):
+    np.all([is_twice(y, x, "asserts")])
+
+def tests(y, x):
+    np.testing.assert_allclose(y, 2 * x)
+    np.allclose(y, x)
+
 def kinds(y, /, whole, real, flag, text, items, default=None, *, named):
     assert (y.dtype, y.shape) == (np.float32, (2, 3))
     given = [whole, real, flag, text, items.tolist(), default, named]
@@ -127,6 +137,20 @@ fn a_verifier_asserts_or_returns_its_answer() {
     project.edit("a.job.toml", "2 * x[i]", "3 * x[i]");
     project.test().fails("mismatch").says("not doubled").says("in is_twice");
     project.report("test --set how=returns").fails("mismatch").says("returned False");
+}
+
+#[test]
+fn a_verifier_that_drops_its_answer_does_not_pass() {
+    let verified = |call| project().edit("a.job.toml", CALL, &format!("verify = '{call}'")).test();
+    verified("ref.forgets(x)").fails("plugin").says("`assert` or `return`");
+    verified("ref.delegates(x)").passes();
+    verified("ref.tests(x)").passes();
+}
+
+#[test]
+fn a_formula_as_an_argument_is_sent_to_a_buffer() {
+    let outcome = project().edit("a.job.toml", "twice(x,", "twice(2 * x,").plain_test();
+    outcome.exits(2).says("put a formula in a buffer's `init`");
 }
 
 #[test]

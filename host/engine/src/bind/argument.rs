@@ -129,6 +129,7 @@ impl<'a> ParameterBinder<'a> {
                 return Err(span.error("a kernel takes a whole buffer, by its name alone"));
             }
         };
+        let is_stated = stated.is_some();
         let element = self.value_type(stated, &|| value.describe(), span, frame, kernels)?;
         let Element::Numeric(scalar, lanes) = element else {
             return Err(self
@@ -147,6 +148,10 @@ impl<'a> ParameterBinder<'a> {
             value
                 .numeric(span)
                 .and_then(|numeric| {
+                    // A kernel takes the bits of a `bfloat16` as a `ushort`.
+                    if !is_stated && numeric.declared.in_kernels() == scalar {
+                        return numeric.to_bytes(numeric.declared, span);
+                    }
                     let other_sign =
                         if self.is_signless(kernels) { scalar.unsigned() } else { scalar };
                     numeric
@@ -304,6 +309,12 @@ impl<'a> ParameterBinder<'a> {
                             "make its type {wanted}, or write `{{ buffer = \"{}\", reinterpret = true }}`",
                             buffer.name
                         );
+                        let help = match &*wanted {
+                            "char" | "uchar" => format!(
+                                "if the kernel takes its strides in bytes, give the buffer a `layout`; otherwise {help}"
+                            ),
+                            _ => help,
+                        };
                         return Err(self.misfit(given(), span).help(help));
                     }
                 }

@@ -23,27 +23,25 @@ impl Judge<'_> {
         frame: &Frame<'_>,
         verdict: &mut Verdict,
     ) -> Result<()> {
-        let tolerances = part.tolerances(&self.plan.checks[position], self.plan)?;
-        let tolerance = &tolerances.fixed;
+        let leeway = &self.plan.checks[position].tolerance;
         let (actual, label) = (part.selected()?, &part.label);
         let shared = self.host.shared.map_or(Ok(None), |shared| {
             shared.reference(position, label, || reference.make(frame))
         })?;
-        let (tally, made) =
-            match reference.formula().filter(|_| shared.is_none() && !tolerances.vary()) {
-                Some(formula) => (
-                    in_pieces(
-                        &formula.bind(frame, Instant::now() + frame.time_limit())?,
-                        &actual,
-                        tolerance,
-                    )?,
-                    None,
-                ),
-                None => {
-                    let expected = shared.map_or_else(|| reference.make(frame), Ok)?;
-                    (tolerances.tally(&actual, &expected), Some(expected))
-                }
-            };
+        let formula = reference.formula().filter(|_| shared.is_none() && !leeway.varies());
+        let (tolerances, tally, made) = match formula {
+            Some(formula) => {
+                let formula = formula.bind(frame, Instant::now() + frame.time_limit())?;
+                (leeway.fixed.into(), in_pieces(&formula, &actual, &leeway.fixed)?, None)
+            }
+            None => {
+                let expected = shared.map_or_else(|| reference.make(frame), Ok)?;
+                let tolerances = leeway.over(&part.region, Some(&*expected), &self.plan.names)?;
+                let tally = tolerances.tally(&actual, &expected);
+                (tolerances, tally, Some(expected))
+            }
+        };
+        let tolerance = &leeway.fixed;
         if tally.is_vacuous(tolerance) {
             verdict.warnings.push(self.too_wide(label, span));
         }

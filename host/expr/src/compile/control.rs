@@ -52,6 +52,8 @@ impl<'a> Compiler<'a> {
         let (then, otherwise) = (then?, otherwise?);
         let types = [then.declared, otherwise.declared];
         let declared = if types[0] == types[1] { types[0] } else { common(&types) };
+        then.may_become(declared)?;
+        otherwise.may_become(declared)?;
         let parts = [
             condition,
             self.convert(then, widened(declared))?,
@@ -72,6 +74,7 @@ impl<'a> Compiler<'a> {
         match other {
             Ok(other) if widened(other) != Scalar::Long => {
                 let node = self.numeric(term, taken.span)?;
+                node.may_become(other)?;
                 let op = cast(
                     node.declared,
                     if node.declared == other { other } else { common(&[node.declared, other]) },

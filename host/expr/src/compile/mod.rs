@@ -46,6 +46,12 @@ pub fn operand(expr: &Expr, scope: &dyn Scope) -> Result<Operand> {
     }
 }
 
+/// Whether `expr` gives a value for each element: it names indices, or a buffer with no index.
+pub fn is_formula(expr: &Expr, scope: &dyn Scope) -> bool {
+    let is_buffer = |part| matches!(operand(part, scope), Ok(Operand::Buffer(_)));
+    matches!(expr.kind, Kind::Indexed(..)) || expr.bare_operands().into_iter().any(is_buffer)
+}
+
 /// A compiled expression.
 pub(crate) enum Term {
     Value(Value),
@@ -205,9 +211,18 @@ impl<'a> Compiler<'a> {
         let types: Vec<_> = operands.iter().map(|operand| operand.declared).collect();
         let op = Op::find(name, &types, self.overflow)
             .ok_or_else(|| calls::no_such_function(name, &types, span))?;
+        // The second operand of these is an integer in OpenCL C.
+        let same_type = if matches!(name, "pown" | "rootn" | "ldexp") { 1 } else { operands.len() };
+        operands.iter().take(same_type).try_for_each(|operand| operand.may_become(op.operands))?;
         let operands = operands.into_iter().map(|operand| self.convert(operand, op.operands));
-        let operands = operands.collect::<Result<_>>()?;
-        self.fold(op, operands, name == "/" && !ops::common(&types).is_float(), span)
+        let operands: Vec<_> = operands.collect::<Result<_>>()?;
+        let negates_quotient = matches!((name, &operands[..]), ("-", [operand]) if operand.may_become(Scalar::Double).is_err());
+        let mut term =
+            self.fold(op, operands, name == "/" && !ops::common(&types).is_float(), span)?;
+        if let Term::Value(Value::Number(numeric)) = &mut term {
+            numeric.truncated |= negates_quotient;
+        }
+        Ok(term)
     }
 
     fn convert(&self, node: Node, wide: Scalar) -> Result<Node> {

@@ -116,6 +116,14 @@ impl Node {
         }
     }
 
+    /// Refuses a quotient of constants that dropped a remainder, if `target` is a float.
+    pub(crate) fn may_become(&self, target: Scalar) -> Result<()> {
+        match self.form {
+            Form::Constant(value) => value.stored_as(target, self.span).map(drop),
+            _ => Ok(()),
+        }
+    }
+
     /// Makes an integer division that gives this node's value refuse a remainder.
     pub(crate) fn forbid_remainder(&mut self) -> Result<()> {
         match &mut self.form {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use kernjob_array::compare::{Tolerance, Tolerances};
-use kernjob_array::{Array, Region, Scalar};
-use kernjob_expr::{Expr, Formula, Kind, Operand, Result, Scope, evaluate, operand};
+use kernjob_array::{Array, Number, Region, Scalar};
+use kernjob_expr::{Error, Expr, Formula, Result, Scope, evaluate, is_formula};
 
 use crate::manifest;
 use crate::{Frame, Names};
@@ -35,10 +35,10 @@ impl<'a> Leeway<'a> {
                     error.help("compute it from the inputs: a wrong result must not widen it")
                 );
             } else if is_formula(expr, names) {
-                Frame::new(names).check_names([expr])?;
+                Frame::new(names).check_names([expr]).map_err(advising_inputs)?;
                 leeway.formulas[key] = Some(expr);
             } else {
-                distances[key] = distance(expr, names)?;
+                distances[key] = distance(expr, names).map_err(advising_inputs)?;
             }
         }
         let outliers = declared.outliers.as_ref().map_or(Ok(0), |count| count.size(names))?;
@@ -67,19 +67,34 @@ impl<'a> Leeway<'a> {
         let mut formulas = self.formulas.iter().flatten();
         formulas
             .try_for_each(|expr| Formula::compile(expr, Scalar::Double, region, scope).map(drop))
+            .map_err(advising_inputs)
     }
 
     /// The tolerance of each element of `region`.
-    pub fn over(&self, region: &Region, scope: &dyn Scope) -> Result<Tolerances> {
-        let [abs, rel, ulp] = (self.formulas)
-            .map(|formula| formula.map(|expr| distances(expr, region, scope)).transpose());
+    ///
+    /// Where a formula is not finite, the element compares exactly. That is an error if its `expected` value is finite.
+    pub fn over(
+        &self,
+        region: &Region,
+        expected: Option<&Array>,
+        scope: &dyn Scope,
+    ) -> Result<Tolerances> {
+        let [abs, rel, ulp] = (self.formulas).map(|formula| {
+            formula.map(|expr| distances(expr, region, expected, scope)).transpose()
+        });
         Ok(Tolerances { fixed: self.fixed, varying: [abs?, rel?, ulp?] })
     }
 }
 
-fn is_formula(expr: &Expr, scope: &dyn Scope) -> bool {
-    let is_buffer = |part| matches!(operand(part, scope), Ok(Operand::Buffer(_)));
-    matches!(expr.kind, Kind::Indexed(..)) || expr.bare_operands().into_iter().any(is_buffer)
+/// Replaces the advice to read `result`, which a tolerance may not do.
+fn advising_inputs(error: Error) -> Error {
+    error.amend(|mistake| {
+        if let Some(help) = mistake.help.as_mut().filter(|help| help.contains("`result(")) {
+            *help =
+                "compute a tolerance from the inputs; for a part of the expected value, use `rel`"
+                    .to_owned();
+        }
+    })
 }
 
 fn is_valid(distance: f64) -> bool {
@@ -91,13 +106,27 @@ fn distance(expr: &Expr, scope: &dyn Scope) -> Result<f64> {
     Some(value.to_f64()).filter(|&value| is_valid(value)).ok_or_else(|| expr.span.error(INVALID))
 }
 
-fn distances(expr: &Expr, region: &Region, scope: &dyn Scope) -> Result<Arc<Array>> {
-    let formula = Formula::compile(expr, Scalar::Double, region, scope)?;
-    let array = formula.bind(scope, Instant::now() + scope.time_limit())?.to_array()?;
-    let Some(position) = array.as_slice().iter().position(|&value| !is_valid(value)) else {
-        return Ok(Arc::new(array));
-    };
-    let (value, index) = (array.get(position), region.index(position));
-    let error = expr.span.error(format!("{INVALID}, but this is {value} at element {index:?}"));
-    Err(error.help("use `fabs(…)`; for inputs that are not finite, `isfinite(x) ? … : 0`"))
+fn distances(
+    expr: &Expr,
+    region: &Region,
+    expected: Option<&Array>,
+    scope: &dyn Scope,
+) -> Result<Arc<Array>> {
+    let formula = Formula::compile(expr, Scalar::Double, region, scope).map_err(advising_inputs)?;
+    let mut array = formula.bind(scope, Instant::now() + scope.time_limit())?.to_array()?;
+    let distances = array.as_mut_slice::<f64>().iter_mut().enumerate();
+    for (position, distance) in distances.filter(|(_, distance)| !is_valid(**distance)) {
+        let help = if distance.is_finite() {
+            "use `fabs(…)`"
+        } else if expected.is_some_and(|array| array.get(position).to_f64().is_finite()) {
+            "the expected value is finite there; for inputs that are not, write `isfinite(x) ? … : 0`"
+        } else {
+            *distance = 0.0;
+            continue;
+        };
+        let (value, index) = (Number::Float(*distance), region.index(position));
+        let error = expr.span.error(format!("{INVALID}, but this is {value} at element {index:?}"));
+        return Err(error.help(help));
+    }
+    Ok(Arc::new(array))
 }

@@ -29,8 +29,13 @@ impl Names<'_> {
             let known = Element::all_numeric()
                 .map(|element| element.to_string())
                 .chain(types.keys().cloned());
+            let undeclared = "no program declares such a struct or typedef, nor does `[types]`";
             span.unknown("type", name, known)
-                .help_if(opencl_name(name).map(|name| format!("OpenCL calls it `{name}`")))
+                .amend(|mistake| _ = mistake.help.get_or_insert_with(|| undeclared.to_owned()))
+                .help_if(proper_name(name).map(|name| match name {
+                    "bfloat16" => format!("kernjob calls it `{name}`"),
+                    _ => format!("OpenCL calls it `{name}`"),
+                }))
         })
     }
 
@@ -105,8 +110,8 @@ fn depth(element: &Element) -> usize {
     }
 }
 
-/// What OpenCL calls a type that NumPy, C or Rust users would name otherwise.
-fn opencl_name(name: &str) -> Option<&'static str> {
+/// What a job calls a type that NumPy, C or Rust users would name otherwise.
+fn proper_name(name: &str) -> Option<&'static str> {
     Some(match name.trim_end_matches("_t") {
         "float32" | "f32" => "float",
         "float64" | "f64" => "double",

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use kernjob_array::{Array, Number, Scalar};
 use kernjob_expr::{
-    ArrayRef, Error, Expr, Kind as Form, Operand, Result, Scope, Span, Value, is_builtin, operand,
+    ArrayRef, Error, Expr, Kind as Form, Operand, Result, Scope, Span, Value, is_builtin,
+    is_formula, operand,
 };
 use kernjob_plugin::{
     Argument, Call, Function, Kind, Limits, Output, Parameter, Plugin, PluginError, Role, Verdict,
@@ -291,12 +292,16 @@ fn argument(
             "pass a buffer, `result(buffer)` or a list; put a formula in a buffer's `init` first";
         span.error(format!("`{}` takes an array", parameter.name)).help(help)
     };
-    let is_formula =
+    let is_computed =
         matches!(expr.kind, Form::Operator(..) | Form::Indexed(..)) || PluginCall::is_call(expr);
-    if parameter.kind == Kind::Array && is_formula {
+    if parameter.kind == Kind::Array && is_computed {
         return Err(not_an_array());
     }
-    let value = match operand(expr, frame)? {
+    let given = operand(expr, frame);
+    if given.is_err() && parameter.kind == Kind::Any && is_formula(expr, frame) {
+        return Err(not_an_array());
+    }
+    let value = match given? {
         Operand::Value(value) => value,
         Operand::Buffer(part) if matches!(parameter.kind, Kind::Array | Kind::Any) => {
             let array = part.array(frame, span)?;
