@@ -90,3 +90,53 @@ kernel void whole_group_returns_early(global const int *x, global int *z) {
 kernel void float_divided_by_zero(global const int *x, global int *z, global const int *zeros) {
     z[GID] = fmin(x[GID], 1.0f / zeros[GID]);
 }
+kernel void pointer_declared_with_its_array(global const int *x, global int *z) {
+    local int tile[GROUP], *own = tile + LID;
+    *own = x[GID];
+    __auto_type again = own;
+    z[GID] = *again;
+}
+kernel void local_declared_after_a_return(global const int *x, global int *z) {
+    const int size = GROUP, row = 0;
+    z[GID] = x[GID];
+    if (LID >= 8) return;
+    local int tile[size][2];
+    tile[row][LID] = x[GID];
+    z[GID] = tile[row][LID];
+}
+typedef struct { const int value; } Fixed;
+kernel void struct_with_const_field(global const int *x, global int *z) {
+    Fixed copy = ((global const Fixed *)x)[GID];
+    z[GID] = copy.value;
+}
+bool swapped(global int *sum, int old, int new) { return atomic_cmpxchg(sum, old, new) == old; }
+kernel void swap_in_a_helper(global const int *x, global int *z, global int *zeros) {
+    int old;
+    do old = zeros[0]; while (!swapped(zeros, old, old + 1));
+    z[GID] = x[GID];
+}
+kernel void peek_before_a_maximum(global const int *x, global int *z, global int *zeros) {
+    int most = zeros[0];
+    if (x[GID] > most) atomic_max(zeros, x[GID]);
+    z[GID] = x[GID];
+}
+kernel void vector_quotient_is_dropped(global const int *x, global int *z, global int *zeros) {
+    int2 divisor = (int2)(1, zeros[GID]);
+    z[GID] = (divisor != 0 ? (int2)(x[GID]) / divisor : (int2)(0)).x;
+}
+void nothing(void) {}
+void wait_unless(int value) { if (value > N) return nothing(); barrier(LOCAL); }
+const int same_after_a_wait(int value) { if (value > N) return 0; wait_unless(value); return value; }
+kernel void returns_before_barriers(global const int *x, global int *z) {
+    z[GID] = same_after_a_wait(x[GID]);
+}
+kernel void lanes_by_subscript(global const int *x, global int *z) {
+    ((global int4 *)z)[GID / 4][GID % 4] = x[GID];
+}
+constant int ones[2] = {1, 1};
+kernel void local_hides_a_constant(global const int *x, global int *z) {
+    int one = ones[LID % 2];
+    local int ones[GROUP];
+    ones[LID] = x[GID];
+    z[GID] = one * ones[LID];
+}

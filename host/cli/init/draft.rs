@@ -89,6 +89,18 @@ impl<'a> Draft<'a> {
                 self.are_shapes_sure = false;
                 self.lets.push((name, row));
             }
+            (_, Role::ByteStride(axis)) => {
+                let element = (0..self.sizes.roles.len()).find_map(|at| self.behind_bytes(at));
+                let inner = format!("{} * ", self.sizes.axes[0]).repeat(axis);
+                let bytes = format!(
+                    "{inner}sizeof({})",
+                    element.cloned().unwrap_or_else(|| named("float"))
+                );
+                self.lets.push((
+                    name,
+                    guess(string(&bytes), "a stride in bytes; see `layout` and `strides(b)`"),
+                ));
+            }
             (Takes::Value(_), _) => match self.element(position) {
                 Some(element @ Element::Numeric(..)) => {
                     self.params.push((name, guess(some_value(&element, position), "any value")))

@@ -18,6 +18,8 @@ pub(super) enum Role {
     Size,
     /// The distance between two rows.
     Pitch,
+    /// The bytes between neighbours on this axis, counted from the fastest.
+    ByteStride(usize),
     Offset,
     Other,
 }
@@ -131,6 +133,12 @@ impl<'a> Sizes<'a> {
     /// The shape of the buffer for the parameter at `position`.
     pub(super) fn shape(&self, position: usize) -> Shape {
         let used = &self.kernel.usage.parameters[position];
+        let axes = self.roles.iter().filter_map(|role| {
+            if let Role::ByteStride(axis) = role { Some(axis + 1) } else { None }
+        });
+        if let Some(rank) = axes.max() {
+            return Shape { sizes: vec![self.axes[0].clone(); rank], is_sure: false };
+        }
         let shapes: Vec<_> =
             used.accesses.iter().map(|index| self.shape_for(index.as_ref()?)).collect();
         let weight = |sizes: &[String]| {
@@ -166,7 +174,7 @@ impl<'a> Sizes<'a> {
                         match self.roles[at] {
                             Role::Offset => continue 'terms,
                             Role::Other => {}
-                            Role::Size | Role::Pitch => stride.push(name(at)),
+                            Role::Size | Role::Pitch | Role::ByteStride(_) => stride.push(name(at)),
                         }
                         continue;
                     }
@@ -222,8 +230,12 @@ fn role(signature: &Signature, kernel: &Kernel, position: usize) -> Role {
             && running.iter().any(|(_, symbols)| symbols.contains(&Symbol::Parameter(position)))
     });
     let is_pitch = has(&["pitch", "stride", "step", "ld", "lda", "ldb", "ldc"]);
+    let last_digit = parameter.name.chars().last().and_then(|last| last.to_digit(10));
     if !is_integer {
         Role::Other
+    } else if let Some(axis @ ..4) = last_digit.filter(|_| has(&["nb"])) {
+        // As ggml names them: `nb01`, `d_nb3`.
+        Role::ByteStride(axis as usize)
     } else if kernel.usage.limits.contains(&Some(position))
         || indices().any(|index| index.has(Symbol::Counter(position)))
     {

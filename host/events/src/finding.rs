@@ -188,7 +188,7 @@ impl Finding {
             (Deed::Multiply24, _) => "use `*`: devices give different results for such operands",
             (_, Class::Bounds) => "check the index against the size, as in `if (i < n)`",
             (_, Class::Alignment) => {
-                "use `vload` and `vstore`, which need only the alignment of one scalar"
+                "check offsets and strides that count bytes. For a vector, `vload` and `vstore` need only the alignment of one scalar"
             }
             (_, Class::Barrier) => {
                 "move the barrier out of the condition, and do not return before it"

@@ -259,7 +259,7 @@ fn signatures_are_read_through_macros_typedefs_and_attributes() {
             "typedef struct { int a; } __attribute__((aligned(16))) A; typedef union { int a; } U;
              typedef struct { int a __attribute__((aligned(4))); } B; typedef enum { X } E;
              kernel void k(A a, U u, B b, E e) {}",
-            "? a, ? u, B:4 b, int:4 e",
+            "? a, ? u, B:4 b, uint:4 e",
         ),
         (
             "#if __OPENCL_VERSION__ == 120 && !defined cl_khr_fp16\nkernel void k(double d) {}\n#endif",

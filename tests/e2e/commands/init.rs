@@ -194,3 +194,18 @@ fn without_clang_no_job_is_written() {
     project.kernjob("init k.cl").exits(3).says("install clang");
     assert!(!project.path("k.job.toml").exists());
 }
+
+#[test]
+fn strides_in_bytes_get_a_job_that_a_right_kernel_passes() {
+    let project = drafted(
+        "",
+        "kernel void copy(global const char *src, global char *dst, int ne0, ulong nb00, ulong nb01, ulong nb02, ulong nb0, ulong nb1, ulong nb2) {
+    int i1 = get_global_id(0), i2 = get_global_id(1);
+    for (int i0 = 0; i0 < ne0; i0++) {
+        *(global float *)(dst + i0 * nb0 + i1 * nb1 + i2 * nb2) = *(global const float *)(src + i0 * nb00 + i1 * nb01 + i2 * nb02);
+    }
+}",
+    );
+    project.report("test 'my dir' --sanitize").passes();
+    project.edit("my dir/k.cl", "i0 < ne0", "i0 < ne0 - 1").report("test 'my dir'").exits(1);
+}

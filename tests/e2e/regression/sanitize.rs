@@ -284,3 +284,10 @@ fn run_saves_no_result_that_depends_on_unset_memory() {
         project.edit("a.job.toml", "save", "init = 0, save").report("run a.job.toml").passes();
     }
 }
+
+#[test]
+fn local_memory_that_only_some_reach_is_not_checked_and_hangs_nothing() {
+    let project =
+        with_body("z[i] = 0;\nif (i > 7) return;\nlocal int late[8], *own = late + i; *own = 1;");
+    project.test().passes().says("declares local memory after a `return`");
+}

@@ -38,7 +38,7 @@ impl ProgramTypes for SourceTypes<'_> {
         {
             return Ok(None);
         }
-        let key = Key::new("type", &(&unit, contents, name, env!("CARGO_PKG_VERSION")));
+        let key = Key::new("element", &(&unit, contents, name, env!("CARGO_PKG_VERSION")));
         let mut known = self.known.lock().expect("reading a type does not panic");
         if let Some(declared) = known.get(&key).cloned().or_else(|| self.cache.load(key)) {
             return Ok(declared);

@@ -17,6 +17,8 @@ struct Place<'a> {
     selection: String,
     /// Those lanes, and how many the vector has room for.
     lanes: Option<(Vec<usize>, usize)>,
+    /// The same for one lane that a subscript picks.
+    lane: Option<(String, usize)>,
     /// The pointer that leads to it, unless it is in a variable.
     pointer: Option<String>,
     /// Each index into a row or a field, with that array's length and the subscript.
@@ -31,6 +33,12 @@ impl Place<'_> {
     /// The address and size of each unbroken run of its bytes.
     fn runs(&self) -> Vec<(String, String)> {
         let (start, size) = (format!("(ulong)&{}", self.whole), format!("sizeof({})", self.whole));
+        if let Some((lane, room)) = &self.lane {
+            return vec![(
+                format!("{start} + {size} / {room} * {lane}"),
+                format!("{size} / {room}"),
+            )];
+        }
         let Some((lanes, room)) = &self.lanes else { return vec![(start, size)] };
         let mut lanes = lanes.clone();
         lanes.sort_unstable();
@@ -160,6 +168,7 @@ impl<'a> Rewriter<'a> {
             whole,
             selection: String::new(),
             lanes: None,
+            lane: None,
             pointer,
             indices: Vec::new(),
         };
@@ -209,6 +218,10 @@ impl<'a> Rewriter<'a> {
                 if let Some(length) = whole.ty.len().filter(|_| self.has_own_bounds(whole.bare())) {
                     place.indices.push((index.clone(), length, lvalue));
                 }
+                if !whole.ty.is_array() && place.selection.is_empty() {
+                    place.indices.push((index.clone(), whole.ty.lanes, lvalue));
+                    place.lane = Some((index.clone(), whole.ty.lanes.next_power_of_two()));
+                }
                 *(if whole.ty.is_array() { &mut place.whole } else { &mut place.selection }) +=
                     &format!("[{index}]");
                 place
@@ -222,7 +235,10 @@ impl<'a> Rewriter<'a> {
         match (array.kind, &array.refers_to) {
             (Kind::MemberExpr, Some(field)) => !self.open_arrays.contains(&field.id),
             // `tile[0][i]` is a common way to go through all the rows.
-            (Kind::ArraySubscriptExpr, _) => subscript(array).1.bare().detail != "0",
+            (Kind::ArraySubscriptExpr, _) => match subscript(array).1.bare() {
+                row if row.kind == Kind::IntegerLiteral => row.detail != "0",
+                row => !self.is_constant(row),
+            },
             _ => false,
         }
     }
@@ -298,9 +314,9 @@ impl<'a> Rewriter<'a> {
         let lvalue = Some(&load.children[0]).filter(|lvalue| self.needs_a_check(lvalue, true))?;
         let value = self.name();
         let (place, test, watch) = self.access(lvalue, true, false, &value);
-        let (code, text) = (&place.code, place.text());
+        let (code, text, may) = (&place.code, place.text(), self.name());
         Some(format!(
-            "({{ {code}KJ_TYPE({text}) {value} = KJ_ZERO({text}); if ({test}) {{ {value} = {text}; {watch}}} {value}; }})"
+            "({{ {code}bool {may} = {test}; KJ_TYPE({text}) {value} = {may} ? {text} : KJ_ZERO({text}); if ({may}) {{ {watch}}} {value}; }})"
         ))
     }
 
@@ -363,7 +379,8 @@ impl<'a> Rewriter<'a> {
         }
         let divides = matches!(&*operator.detail, "/" | "%" | "/=" | "%=")
             && right.ty.is_integer()
-            && left.ty.is_integer();
+            && left.ty.is_integer()
+            && !self.function.choices.iter().any(|choice| choice.contains(&operator.range.start));
         let rendered = self.render(right);
         if !divides || self.is_constant(right) && right.bare().detail != "0" {
             return rendered;

@@ -9,7 +9,7 @@ use super::origin::{NOTHING, has_origin};
 use super::variables::unset_variables;
 use super::{Edits, Function, Rewriter};
 use crate::builtins::Builtin;
-use crate::facts::addressed;
+use crate::facts::{addressed, condition, is_loop, variable};
 use crate::map::Extra;
 
 /// A kernel that another calls is there twice, once as a plain function of this name.
@@ -121,13 +121,38 @@ impl<'a> Rewriter<'a> {
                     .callee()
                     .is_some_and(|name| name.contains("cmpxchg") || name.contains("compare"))
         };
+        let calls_a_swap = |call: &Node| {
+            let mut callees = self
+                .unit
+                .declarations
+                .iter()
+                .filter(|function| Some(&*function.name) == call.callee());
+            callees.any(|function| function.all().any(swaps))
+        };
+        let retries = |node: &Node| {
+            is_loop(node) && condition(node).is_some_and(|(_, test)| test.all().any(calls_a_swap))
+        };
         // As in `old = *p; atomic_cmpxchg(p, old, …)` and `if (v > *p) atomic_max(p, v)`.
-        let peeking = function.all().filter_map(|node| match node.kind {
-            Kind::FunctionDecl if node.all().any(swaps) => Some(node.range.clone()),
+        let peeking = function.all().flat_map(|node| match node.kind {
+            Kind::FunctionDecl if node.all().any(|node| swaps(node) || retries(node)) => vec![node],
             Kind::IfStmt if node.children[1].all().any(is_atomic) => {
-                Some(node.children[0].range.clone())
+                let keeps_a_bound = node.children[1]
+                    .all()
+                    .filter(|call| is_atomic(call))
+                    .filter_map(Node::callee)
+                    .any(|name| name.contains("_min") || name.contains("_max"));
+                let tested = node.children[0].all().filter_map(variable).filter(|_| keeps_a_bound);
+                tested
+                    .filter_map(|id| self.declarations.get(&id).copied())
+                    .chain([&node.children[0]])
+                    .collect()
             }
-            _ => None,
+            _ => Vec::new(),
+        });
+        // For vectors, both sides of a choice are computed.
+        let choices = function.all().filter(|node| {
+            node.kind == Kind::ConditionalOperator && node.children[0].ty.lanes > 1
+                || node.callee() == Some("select")
         });
         let statements = function.all().flat_map(|node| match node.kind {
             Kind::CompoundStmt => &node.children[..],
@@ -137,7 +162,8 @@ impl<'a> Rewriter<'a> {
         });
         Function {
             unset: unset_variables(function),
-            peeking: peeking.collect(),
+            peeking: peeking.map(|node| node.range.clone()).collect(),
+            choices: choices.map(|node| node.range.clone()).collect(),
             dropped: statements.map(|statement| statement.id).collect(),
             result_type: function.ty.written.split('(').next().unwrap_or_default().trim(),
             ..Function::default()

@@ -37,6 +37,11 @@ pub fn instrument(units: &[Unit]) -> Result<Instrumented, String> {
         Rewriter { undisturbed, ..Rewriter::new(unit, facts, uniformity, &mut output) }.unit()
     };
     let units = units.iter().map(rewrite).collect();
+    if output.has_late_local_memory {
+        return Err(
+            "it declares local memory after a `return`; move that to the kernel's start".to_owned()
+        );
+    }
     let settings = [
         ("OBJECTS", if output.has_unknown_origins { output.most_kernel_objects } else { 0 }),
         ("SUB_GROUPS", facts.has_sub_group_barriers.into()),
@@ -54,6 +59,8 @@ struct Output {
     map: Map,
     /// Whether any access must find its object by its address.
     has_unknown_origins: bool,
+    /// Whether local memory is declared where only some work-items may come.
+    has_late_local_memory: bool,
     most_kernel_objects: usize,
 }
 
@@ -85,6 +92,8 @@ struct Function<'a> {
     unset: HashSet<u64>,
     /// The parts of its text in which a read is meant to see what atomics write.
     peeking: Vec<Range<usize>>,
+    /// The parts in which a quotient may be dropped.
+    choices: Vec<Range<usize>>,
     /// The calls whose results are dropped.
     dropped: HashSet<u64>,
     votes: votes::Votes<'a>,

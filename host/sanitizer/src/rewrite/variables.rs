@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use kernjob_clc::{Kind, Node, Space};
 
+use super::origin::spelling;
 use super::{Edits, Rewriter};
 use crate::facts::variable;
 
@@ -74,6 +75,12 @@ impl<'a> Rewriter<'a> {
                     .collect();
                 if local_variables(statement).next().is_some() {
                     code += &(self.local_memory(statement) + "kj_wait(); ");
+                    // As in `local float tile[16], *p = tile;`, whose object is only now known.
+                    for pointer in statement.parts(Kind::VarDecl).filter(|node| node.flag) {
+                        if let Some(holder) = self.function.origins.get(&pointer.id).cloned() {
+                            code += &format!("{holder} = {}; ", self.origin(&pointer.children[0]));
+                        }
+                    }
                 }
                 edits.push((statement.range.end..statement.range.end, code));
             }
@@ -93,10 +100,13 @@ impl<'a> Rewriter<'a> {
                 } else {
                     value
                 };
-                edits.push((
-                    pointer.range.clone(),
-                    self.with_origin(pointer, &format!("KJ_TYPE({})", declared.name), &holder),
-                ));
+                let is_inferred = self.unit.text_of(declared).contains("__auto_type");
+                let ty = if is_inferred {
+                    "__auto_type".to_owned()
+                } else {
+                    format!("KJ_TYPE({})", declared.name)
+                };
+                edits.push((pointer.range.clone(), self.with_origin(pointer, &ty, &holder)));
             }
             None => self.visit(value, edits),
         }
@@ -120,18 +130,38 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The declarations of local memory in a kernel's `body`, for its start, where the whole group is
-    /// sure to come by. One that needs an earlier declaration stays where it is.
+    /// sure to come by. One that needs an earlier type, or would hide a name, stays where it is.
     pub(super) fn move_local_memory(&mut self, body: &'a Node) -> String {
         let (mut code, mut earlier) = (String::new(), HashSet::new());
         for statement in body.parts(Kind::DeclStmt) {
-            let text = self.unit.text_of(statement);
-            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+            // Clang's spelling has the values of the constants that give its sizes.
+            let respelt = local_variables(statement).map(|Node { ty, name, .. }| {
+                format!("{} {name} __attribute__((aligned(128))); ", spelling(ty))
+            });
+            let spellings = [self.unit.text_of(statement).to_owned(), respelt.collect()];
+            let hides_a_name = |local: &Node| {
+                let mut before = body.all().take_while(|node| node.id != statement.id);
+                before
+                    .any(|node| node.refers_to.as_ref().is_some_and(|used| used.name == local.name))
+            };
+            let stands_alone = |text: &String| {
+                text.split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .all(|word| !earlier.contains(word))
+            };
             if local_variables(statement).count() == statement.children.len()
-                && !words.any(|word| earlier.contains(word))
+                && !local_variables(statement).any(hides_a_name)
+                && let Some(text) = spellings.into_iter().find(stands_alone)
             {
-                code += &(text.to_owned() + &self.local_memory(statement));
+                code += &(text + &self.local_memory(statement));
                 self.function.moved.insert(statement.id);
             } else {
+                // Its poison takes a barrier, at which the kernel's own votes may not have the whole group.
+                let mut before = body.all().take_while(|node| node.id != statement.id);
+                let mut after =
+                    body.children.iter().filter(|later| later.range.start > statement.range.start);
+                self.output.has_late_local_memory |= local_variables(statement).next().is_some()
+                    && before.any(|node| node.kind == Kind::ReturnStmt)
+                    && after.all(|later| self.facts.first_wait(later).is_none());
                 earlier.extend(
                     statement.all().map(|node| &*node.name).filter(|name| !name.is_empty()),
                 );

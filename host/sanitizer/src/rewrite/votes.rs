@@ -120,7 +120,12 @@ impl<'a> Rewriter<'a> {
                 self.vote_on_exits(node, barrier, &exits),
             ));
         } else if let Some(name) = self.function.votes.jumps.remove(&node.id) {
-            let result = self.result(node).map(|value| format!("{name}_result = {value}; "));
+            let kept = if self.function.result_type == "void" {
+                String::new()
+            } else {
+                format!("{name}_result = ")
+            };
+            let result = self.result(node).map(|value| format!("{kept}{value}; "));
             let jump = format!(
                 "{{ {}{name} = {}; goto {name}_end; }}",
                 result.unwrap_or_default(),
@@ -160,7 +165,7 @@ impl<'a> Rewriter<'a> {
         let (result, returned) = match ty {
             "void" => (String::new(), "return".to_owned()),
             _ => (
-                format!("{ty} {name}_result = KJ_ZERO({name}_result); "),
+                format!("KJ_TYPE(*({ty} *)0) {name}_result = KJ_ZERO({name}_result); "),
                 format!("return {name}_result"),
             ),
         };
