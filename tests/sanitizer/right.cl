@@ -130,9 +130,6 @@ const int same_after_a_wait(int value) { if (value > N) return 0; wait_unless(va
 kernel void returns_before_barriers(global const int *x, global int *z) {
     z[GID] = same_after_a_wait(x[GID]);
 }
-kernel void lanes_by_subscript(global const int *x, global int *z) {
-    ((global int4 *)z)[GID / 4][GID % 4] = x[GID];
-}
 constant int ones[2] = {1, 1};
 kernel void local_hides_a_constant(global const int *x, global int *z) {
     int one = ones[LID % 2];

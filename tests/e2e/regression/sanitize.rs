@@ -291,3 +291,12 @@ fn local_memory_that_only_some_reach_is_not_checked_and_hangs_nothing() {
         with_body("z[i] = 0;\nif (i > 7) return;\nlocal int late[8], *own = late + i; *own = 1;");
     project.test().passes().says("declares local memory after a `return`");
 }
+
+#[test]
+fn writing_lanes_of_one_vector_by_subscript_is_a_race() {
+    finds_once(
+        &with_body("\n((global int4 *)z)[i / 4][i % 4] = i;").test(),
+        "race",
+        &["k.cl:5", "k.cl:5"],
+    );
+}

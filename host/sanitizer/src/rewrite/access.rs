@@ -17,8 +17,6 @@ struct Place<'a> {
     selection: String,
     /// Those lanes, and how many the vector has room for.
     lanes: Option<(Vec<usize>, usize)>,
-    /// The same for one lane that a subscript picks.
-    lane: Option<(String, usize)>,
     /// The pointer that leads to it, unless it is in a variable.
     pointer: Option<String>,
     /// Each index into a row or a field, with that array's length and the subscript.
@@ -33,12 +31,6 @@ impl Place<'_> {
     /// The address and size of each unbroken run of its bytes.
     fn runs(&self) -> Vec<(String, String)> {
         let (start, size) = (format!("(ulong)&{}", self.whole), format!("sizeof({})", self.whole));
-        if let Some((lane, room)) = &self.lane {
-            return vec![(
-                format!("{start} + {size} / {room} * {lane}"),
-                format!("{size} / {room}"),
-            )];
-        }
         let Some((lanes, room)) = &self.lanes else { return vec![(start, size)] };
         let mut lanes = lanes.clone();
         lanes.sort_unstable();
@@ -168,7 +160,6 @@ impl<'a> Rewriter<'a> {
             whole,
             selection: String::new(),
             lanes: None,
-            lane: None,
             pointer,
             indices: Vec::new(),
         };
@@ -218,9 +209,9 @@ impl<'a> Rewriter<'a> {
                 if let Some(length) = whole.ty.len().filter(|_| self.has_own_bounds(whole.bare())) {
                     place.indices.push((index.clone(), length, lvalue));
                 }
+                // To write a lane by its subscript, NVIDIA reads and writes the whole vector. So all of it counts.
                 if !whole.ty.is_array() && place.selection.is_empty() {
                     place.indices.push((index.clone(), whole.ty.lanes, lvalue));
-                    place.lane = Some((index.clone(), whole.ty.lanes.next_power_of_two()));
                 }
                 *(if whole.ty.is_array() { &mut place.whole } else { &mut place.selection }) +=
                     &format!("[{index}]");
