@@ -59,6 +59,8 @@ pub struct Target {
     pub allowed: Range<i64>,
     /// Whether that is only a part of the buffer.
     pub is_part: bool,
+    /// Whether the buffer has a layout, so that the index counts its gaps too.
+    pub has_gaps: bool,
     /// Whether it is local memory, and then whether the job gives its size.
     pub local: Option<bool>,
 }
@@ -163,6 +165,11 @@ impl Finding {
             let who = item
                 .map_or(String::new(), |item| format!(", by work-item {item} of the same group"));
             lines.push(format!("the other access is at {place}{who}"));
+        }
+        if let Deed::Access { target: Target { name, has_gaps: true, .. }, .. } = &self.deed {
+            lines.push(format!(
+                "`{name}` has a `layout`, so this index counts its offset and its gaps too"
+            ));
         }
         lines
     }

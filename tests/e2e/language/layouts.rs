@@ -102,3 +102,11 @@ fn a_wrong_layout_is_refused_at_its_place() {
         project.kernjob("check").exits(2).says(message).says("a.job.toml:4");
     }
 }
+
+#[test]
+fn a_layout_may_read_its_own_shape_and_a_finding_counts_its_gaps() {
+    let project = Project::with_job(&STEPS.replace("[1, 4]", "[1, 'shape(z)[0] + 2']"));
+    project.test().passes();
+    project.edit("a.job.toml", "args.at = 1,", "args.at = 13,");
+    project.test().fails("sanitizer").says("z[13], past the end").says("its gaps too");
+}

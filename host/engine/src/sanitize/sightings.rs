@@ -270,6 +270,7 @@ fn target(record: &Record, offset: i64, size: i64, launch: &Launch<'_>, plan: &P
         index,
         allowed: start / unit..start.saturating_add(size) / unit,
         is_part: part.is_some(),
+        has_gaps: given.is_some_and(|(_, buffer, _)| plan.buffer(*buffer).layout.is_some()),
         local,
     }
 }

@@ -5,17 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use kernjob_array::format::Format;
-use kernjob_array::{Array, Element, Layout, LayoutError, MAX_RANK, count};
+use kernjob_array::{Array, Element, Layout, MAX_RANK, count};
 use kernjob_expr::{Result, Span};
 use kernjob_protocol::ImageFormat;
 use kernjob_protocol::{Access, Flags};
 
+use super::layout::{MOST_BYTES, Unplaced, lay_out};
 use super::source::{Known, infer};
 use super::{Frame, Names};
 use crate::manifest::read::required;
 use crate::manifest::{self, HostAccess, Image, Text};
-
-const MOST_BYTES: usize = 1 << 60;
 
 /// A resolved buffer.
 #[derive(Clone, Debug)]
@@ -82,7 +81,7 @@ impl Buffer {
             Some(_) => {
                 Err(layout.span.error("an image has no `layout`").help("its driver lays it out"))
             }
-            None => lay_out(layout, &element, &shape, names),
+            None => lay_out(layout, &Unplaced { name, element: &element, shape: &shape, names }),
         });
         let layout = layout.transpose()?;
         let save = declared
@@ -157,38 +156,6 @@ impl Buffer {
             )));
         }
         Ok(())
-    }
-}
-
-fn lay_out(
-    declared: &manifest::Layout,
-    element: &Element,
-    shape: &[usize],
-    names: &Names<'_>,
-) -> Result<Layout> {
-    let offset = declared.offset.as_ref().map_or(Ok(0), |offset| offset.size(names))?;
-    let strides = declared
-        .strides
-        .as_ref()
-        .map_or(Ok(Layout::dense_strides(shape)), |strides| strides.sizes(names))?;
-    let span = declared.strides.as_ref().map_or(declared.span, |strides| strides.span);
-    if strides.len() != shape.len() {
-        let error = span.error(format!(
-            "these are {} strides, but the shape {shape:?} has {} axes",
-            strides.len(),
-            shape.len()
-        ));
-        return Err(error.help("give one for each axis, slowest first. A vector's lanes need none"));
-    }
-    match Layout::new(shape, offset, strides.clone()) {
-        Ok(layout) if layout.extent() < MOST_BYTES / element.size() => Ok(layout),
-        Err(LayoutError::Overlap { axis, least }) => {
-            let error = span.error(format!(
-                "with the strides {strides:?}, the axes of {shape:?} run into each other"
-            ));
-            Err(error.help(format!("the stride of axis {axis} must be 0, or at least {least}. Strides count elements, slowest axis first")))
-        }
-        _ => Err(declared.span.error("this layout holds more bytes than can be addressed")),
     }
 }
 

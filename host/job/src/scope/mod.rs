@@ -6,6 +6,7 @@
 mod buffer;
 mod device;
 mod frame;
+mod layout;
 mod names;
 mod program_types;
 mod shared;
