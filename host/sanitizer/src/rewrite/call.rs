@@ -180,8 +180,9 @@ impl<'a> Rewriter<'a> {
         self.guarded(&call, &test, |result| match builtin {
             Builtin::SecondResult => String::new(),
             // The poison does not survive being widened, so it is looked for where it lies.
+            // Without `volatile`, PoCL shares the two loads, and crashes on one that is not aligned.
             Builtin::Vector { is_half: true, .. } => {
-                format!("ushort kj_bits = ((const {} ushort *){pointer})[({address} - (ulong){pointer}) / 2]; {}", keyword(space), watch(site, &object, &address, "kj_bits", 1))
+                format!("ushort kj_bits = ((const volatile {} ushort *){pointer})[({address} - (ulong){pointer}) / 2]; {}", keyword(space), watch(site, &object, &address, "kj_bits", 1))
             }
             _ => watch(site, &object, &address, result, node.ty.lanes) + if synchronises { "kj->has_synchronised = true; " } else { "" },
         })
